@@ -1,0 +1,169 @@
+//! Validating and narrowing costs in one pass, block by block through the cache.
+
+use std::sync::Arc;
+
+use super::survey::{Storage, Survey};
+use super::{CostValue, Costs, Data, Stored, coordinates};
+use crate::error::COST_RULE;
+use crate::memory::{self, OutOfMemory};
+use crate::{ModelError, Workers, vectorized};
+
+/// Values produced at a time: they stay in the first-level cache.
+const BLOCK: usize = 2048;
+/// Values in one thread's unit of work.
+const TASK: usize = 64 * BLOCK;
+
+type Fill<'a, T> = dyn Fn(usize, &mut [T]) + Sync + 'a;
+
+impl Costs {
+    /// Builds the costs of an array of `shape` without a temporary copy of it.
+    ///
+    /// `fill(start, block)` must overwrite `block` with the values from the C-order index `start` on.
+    /// It may be asked for a value more than once. `start` and the block's length are multiples of
+    /// the last axis, if that has at most 256 entries. An error calls the array `name`.
+    pub fn from_blocks<T: CostValue>(
+        name: &str,
+        shape: &[usize],
+        workers: Workers,
+        fill: impl Fn(usize, &mut [T]) + Sync,
+    ) -> Result<Self, ModelError> {
+        let len = shape
+            .iter()
+            .try_fold(1usize, |len, &axis| len.checked_mul(axis));
+        let len = len.ok_or(OutOfMemory { bytes: usize::MAX })?;
+        let group = shape
+            .last()
+            .copied()
+            .filter(|axis| (1..=256).contains(axis))
+            .unwrap_or(1);
+        let blocks = Blocks {
+            len,
+            group,
+            fill: &fill,
+        };
+
+        // The sample's storage is usually the final one. It is never too wide.
+        let mut storage = blocks.sample().storage();
+        loop {
+            let (data, survey) = blocks.convert(storage, workers)?;
+            if !survey.valid {
+                return Err(blocks.first_fault(name, shape));
+            }
+            if survey.storage() == storage {
+                return Ok(Self {
+                    data: Arc::new(data),
+                    survey,
+                });
+            }
+            storage = survey.storage();
+        }
+    }
+}
+
+pub(super) fn convert(
+    storage: Storage,
+    len: usize,
+    workers: Workers,
+    fill: &Fill<'_, f64>,
+) -> Result<(Data, Survey), OutOfMemory> {
+    Blocks {
+        len,
+        group: 1,
+        fill,
+    }
+    .convert(storage, workers)
+}
+
+struct Blocks<'a, T> {
+    len: usize,
+    /// Blocks hold whole groups of this many values.
+    group: usize,
+    fill: &'a Fill<'a, T>,
+}
+
+impl<T: CostValue> Blocks<'_, T> {
+    fn whole_groups(&self, count: usize) -> usize {
+        count / self.group * self.group
+    }
+
+    fn sample(&self) -> Survey {
+        let mut block = vec![T::zeroed(); self.whole_groups(256).min(self.len)];
+        let places = (self.len / (8 * BLOCK)).clamp(1, 64);
+        (0..places).fold(Survey::EMPTY, |survey, place| {
+            // Golden-ratio steps, so that the places do not line up with the rows of a grid.
+            let fraction = ((place as f64 + 1.0) * 0.618_034).fract();
+            let start = (fraction * (self.len - block.len()) as f64) as usize;
+            (self.fill)(self.whole_groups(start), &mut block);
+            survey.union(T::survey(&block))
+        })
+    }
+
+    /// The data is right only if the survey's storage is `storage`.
+    fn convert(&self, storage: Storage, workers: Workers) -> Result<(Data, Survey), OutOfMemory> {
+        match storage {
+            Storage::I16 => self.convert_to(Data::I16, workers),
+            Storage::I32 => self.convert_to(Data::I32, workers),
+            Storage::F32 => self.convert_to(Data::F32, workers),
+            Storage::F64 => self.convert_to(Data::F64, workers),
+        }
+    }
+
+    fn convert_to<S: Stored>(
+        &self,
+        wrap: fn(Vec<S>) -> Data,
+        workers: Workers,
+    ) -> Result<(Data, Survey), OutOfMemory> {
+        let mut stored = memory::zeros::<S>(self.len)?;
+        let (task_len, block_len) = (self.whole_groups(TASK), self.whole_groups(BLOCK));
+        let surveys = workers.map(stored.chunks_mut(task_len).enumerate(), |(task, stored)| {
+            let mut scratch = vec![T::zeroed(); block_len.min(stored.len())];
+            let mut survey = Survey::EMPTY;
+            for (index, stored) in stored.chunks_mut(block_len).enumerate() {
+                let block = &mut scratch[..stored.len()];
+                (self.fill)(task * task_len + index * block_len, block);
+                survey = survey.union(vectorized(
+                    #[inline(always)]
+                    || {
+                        stored
+                            .iter_mut()
+                            .zip(&*block)
+                            .for_each(|(to, &from)| *to = S::store(from));
+                        T::survey(block)
+                    },
+                ));
+            }
+            survey
+        });
+        Ok((
+            wrap(stored),
+            surveys.into_iter().fold(Survey::EMPTY, Survey::union),
+        ))
+    }
+
+    fn first_fault(&self, name: &str, shape: &[usize]) -> ModelError {
+        let mut scratch = vec![T::zeroed(); self.whole_groups(BLOCK)];
+        let block_len = scratch.len();
+        let fault = (0..self.len).step_by(block_len).find_map(|start| {
+            let block = &mut scratch[..block_len.min(self.len - start)];
+            (self.fill)(start, block);
+            if T::survey(block).valid {
+                return None;
+            }
+            let index = block.iter().position(|&value| !T::survey(&[value]).valid)?;
+            Some((start + index, block[index]))
+        });
+        let Some((index, value)) = fault else {
+            return ModelError::Inconsistent(format!("{name} changed while it was being read"));
+        };
+        let rule = if value.to_f64().is_finite() {
+            "an integer cost must be exact as a 64-bit float (+inf forbids a choice)"
+        } else {
+            COST_RULE
+        };
+        ModelError::bad_value(
+            format!("{name} at {:?}", coordinates(shape, index)),
+            value,
+            rule,
+        )
+    }
+}

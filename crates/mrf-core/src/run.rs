@@ -1,0 +1,245 @@
+//! A solver's side of [`Control`]: the clock, the limits, the observer and the final answer.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use crate::control::{Observer, Settings};
+use crate::solution::is_optimal;
+use crate::{
+    Control, EnergyTracker, Interrupt, Label, Model, Progress, Solution, SolveError, Stop, Workers,
+    relative_gap,
+};
+
+/// The time between calls of the observer within one iteration.
+const HEARTBEAT: Duration = Duration::from_millis(10);
+
+/// One solve under way.
+pub struct Run<'a> {
+    solver: &'static str,
+    settings: Settings<'a>,
+    observer: Option<&'a mut Observer<'a>>,
+    /// The energy of the start labelling, if there is one.
+    init_energy: Option<f64>,
+    start: Instant,
+    last_observed: Duration,
+    progress: Progress,
+    trace: Vec<Progress>,
+    /// Once set, it stays.
+    interruption: Option<Stop>,
+}
+
+impl Control<'_> {
+    /// Checks the settings against `model` and starts the clock. Solvers call this first.
+    pub fn start(&mut self, solver: &'static str, model: &Model) -> Result<Run<'_>, SolveError> {
+        let mut run = self.start_job(solver)?;
+        if let Some(labels) = run.settings.init {
+            run.init_energy =
+                Some(EnergyTracker::default().energy(model, labels, run.workers())?);
+        }
+        Ok(run)
+    }
+
+    /// Starts the clock of a job that builds its own models, and solves them under [`Run::nested`].
+    pub fn start_job(&mut self, name: &'static str) -> Result<Run<'_>, SolveError> {
+        self.settings.check()?;
+        Ok(Run {
+            solver: name,
+            settings: self.settings,
+            observer: match &mut self.observer {
+                Some(observer) => Some(observer.as_mut()),
+                None => None,
+            },
+            init_energy: None,
+            start: Instant::now(),
+            last_observed: Duration::ZERO,
+            progress: Progress {
+                iterations: 0,
+                seconds: 0.0,
+                energy: f64::INFINITY,
+                lower_bound: None,
+            },
+            trace: Vec::new(),
+            interruption: None,
+        })
+    }
+}
+
+impl<'a> Run<'a> {
+    /// The start labelling, which fits the model.
+    pub fn init(&self) -> Option<&'a [Label]> {
+        self.settings.init
+    }
+
+    /// The seed for random choices.
+    pub fn seed(&self) -> u64 {
+        self.settings.seed
+    }
+
+    /// The threads that the run may use.
+    pub fn workers(&self) -> Workers {
+        self.settings.workers()
+    }
+
+    /// Whether time is up or the observer has cancelled. It reads the clock, so ask it about once
+    /// a millisecond.
+    pub fn is_interrupted(&mut self) -> bool {
+        self.interruption().is_some()
+    }
+
+    /// [`Stop::TimeLimit`] or [`Stop::Cancelled`] if [`Self::is_interrupted`].
+    pub fn interruption(&mut self) -> Option<Stop> {
+        if self.interruption.is_none()
+            && (self.observer.is_some() || self.settings.time_limit.is_some())
+        {
+            let elapsed = self.start.elapsed();
+            if self
+                .settings
+                .time_limit
+                .is_some_and(|limit| elapsed >= limit)
+            {
+                self.interruption = Some(Stop::TimeLimit);
+            } else if elapsed >= self.last_observed + HEARTBEAT {
+                self.observe();
+            }
+        }
+        self.interruption
+    }
+
+    /// [`Workers::map`] for long items, each of which can see an interruption.
+    pub fn map<T: Send, R: Send>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T, &mut Interrupt<'_>) -> R + Sync,
+    ) -> Vec<R> {
+        self.workers()
+            .map_polling(items, &mut || self.is_interrupted(), work)
+    }
+
+    /// The control for a solve inside this one: the same threads and seed, the time that is left,
+    /// and an observer that keeps this run's own observer called.
+    pub fn nested(&mut self) -> Control<'_> {
+        let Settings {
+            threads,
+            seed,
+            time_limit,
+            ..
+        } = self.settings;
+        let time_limit = time_limit.map(|limit| limit.saturating_sub(self.start.elapsed()));
+        let settings = Settings {
+            threads,
+            seed,
+            time_limit,
+            ..Settings::default()
+        };
+        Control {
+            settings,
+            observer: None,
+        }
+        .observer(|_| match self.interruption() {
+            Some(Stop::Cancelled) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        })
+    }
+
+    /// Counts a completed iteration.
+    pub fn count_iteration(&mut self) {
+        self.progress.iterations += 1;
+    }
+
+    /// Records an energy that was reached and a bound that was proved, and calls the observer.
+    pub fn report(&mut self, energy: f64, lower_bound: Option<f64>) {
+        let before = (self.progress.energy, self.progress.lower_bound);
+        self.progress.energy = before
+            .0
+            .min(energy)
+            .min(self.init_energy.unwrap_or(f64::INFINITY));
+        if lower_bound > before.1 {
+            self.progress.lower_bound = lower_bound;
+        }
+        self.observe();
+        if before != (self.progress.energy, self.progress.lower_bound) {
+            self.trace.push(self.progress);
+        }
+    }
+
+    fn observe(&mut self) {
+        self.progress.seconds = self.start.elapsed().as_secs_f64();
+        if let Some(observer) = &mut self.observer {
+            if observer(&self.progress).is_break() {
+                self.interruption.get_or_insert(Stop::Cancelled);
+            }
+            self.last_observed = self.start.elapsed();
+        }
+    }
+
+    /// Why the run should end now, given what has been reported.
+    pub fn reason_to_stop(&mut self, model: &Model) -> Option<Stop> {
+        let Progress {
+            energy,
+            lower_bound,
+            iterations,
+            ..
+        } = self.progress;
+        let Settings {
+            gap,
+            target,
+            max_iterations,
+            ..
+        } = self.settings;
+        let gap_reached = gap
+            .zip(lower_bound)
+            .is_some_and(|(gap, bound)| relative_gap(energy, bound) <= gap);
+        proof(model, energy, lower_bound)
+            .or(gap_reached.then_some(Stop::Gap))
+            .or(target
+                .filter(|&target| energy <= target && energy.is_finite())
+                .map(|_| Stop::Target))
+            .or_else(|| self.interruption())
+            .or(max_iterations
+                .filter(|&limit| iterations >= limit)
+                .map(|_| Stop::IterationLimit))
+    }
+
+    /// Ends the run with `labels`, whose `energy` the model has evaluated, or with the start
+    /// labelling if that is better. A proof from the reported bound overrides `stop`.
+    pub fn finish(
+        self,
+        model: &Model,
+        mut labels: Vec<Label>,
+        mut energy: f64,
+        stop: Stop,
+    ) -> Solution {
+        if let (Some(init), Some(init_energy)) = (self.settings.init, self.init_energy)
+            && init_energy < energy
+        {
+            (labels, energy) = (init.to_vec(), init_energy);
+        }
+        let proof = proof(model, energy, self.progress.lower_bound);
+        // Rounding can leave a bound a hair above the energy that meets it.
+        let lower_bound = self.progress.lower_bound.map(|bound| match proof {
+            Some(Stop::Infeasible) => f64::INFINITY,
+            _ if relative_gap(energy, bound) >= -crate::ROUNDING_ERROR => bound.min(energy),
+            _ => bound,
+        });
+        Solution {
+            labels,
+            energy,
+            lower_bound,
+            optimal: proof == Some(Stop::Optimal),
+            stop: proof.unwrap_or(stop),
+            solver: self.solver,
+            iterations: self.progress.iterations,
+            seconds: self.start.elapsed().as_secs_f64(),
+            trace: self.trace,
+        }
+    }
+}
+
+fn proof(model: &Model, energy: f64, lower_bound: Option<f64>) -> Option<Stop> {
+    let bound = lower_bound?;
+    if energy == f64::INFINITY {
+        (bound >= model.upper_bound()).then_some(Stop::Infeasible)
+    } else {
+        is_optimal(model, energy, bound).then_some(Stop::Optimal)
+    }
+}
