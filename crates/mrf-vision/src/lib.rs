@@ -3,10 +3,20 @@
 //! An [`Image`] is a picture or a volume in memory. Scribbles and masks are `u8` class numbers in
 //! the image's spatial shape and order: 0 is unmarked and 1..=K are the classes.
 
+mod border;
+mod geometry;
 mod image;
+mod legend;
 mod read;
+mod reorient;
 mod samples;
+mod scribbles;
+mod write;
 
 pub use crate::image::{Image, ImageError};
-pub use read::read_image;
+pub use border::innermost_class;
+pub use legend::{Legend, Paint, ParsePaintError};
+pub use read::{ImageFile, MAX_PIXELS, MAX_SAMPLES, ReadError, ReadFault, read_image};
 pub use samples::{Sample, Samples};
+pub use scribbles::{ScribbleError, Scribbles};
+pub use write::{Encoded, Labelling, Output, Rendering, Staged, WriteError, WriteFault};

@@ -46,6 +46,38 @@ impl Samples {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
+
+    /// The value of white, and of full opacity.
+    pub(crate) fn full_scale(&self) -> f32 {
+        match self {
+            Self::U8(_) => u8::MAX.into(),
+            Self::U16(_) => u16::MAX.into(),
+            Self::I16(_) => i16::MAX.into(),
+            Self::F32(_) => 1.0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> f32 {
+        with_samples!(self, values => values[index].to_f32())
+    }
+
+    /// The samples in this machine's byte order.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        with_samples!(self, values => bytemuck::cast_slice(values))
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        with_samples!(self, values => bytemuck::cast_slice_mut(values))
+    }
+
+    pub(crate) fn bytes_per_sample(&self) -> usize {
+        match self {
+            Self::U8(_) => 1,
+            Self::U16(_) | Self::I16(_) => 2,
+            Self::F32(_) => 4,
+        }
+    }
 }
 
 /// A type that [`Samples`] can hold. `f32` holds each of them exactly.

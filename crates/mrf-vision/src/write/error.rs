@@ -1,0 +1,61 @@
+//! Why a file could not be written.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// An output that could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {fault}", path.display())]
+pub struct WriteError {
+    /// The file.
+    pub path: PathBuf,
+    /// What stands in the way.
+    pub fault: WriteFault,
+}
+
+impl WriteError {
+    pub(super) fn new(path: &Path, fault: WriteFault) -> Self {
+        Self {
+            path: path.to_owned(),
+            fault,
+        }
+    }
+}
+
+/// What stands in the way of an output.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteFault {
+    /// The operating system's or the encoder's reason.
+    #[error("{0}")]
+    Io(io::Error),
+    /// The extension names no format.
+    #[error("its name must end in .png, .tif, .tiff, .nii or .nii.gz (or .jpg for an overlay)")]
+    UnknownExtension,
+    /// The format cannot hold the result.
+    #[error("{0}")]
+    Unfit(&'static str),
+    /// The folder is missing.
+    #[error("its folder does not exist")]
+    NoFolder,
+    /// Something other than a writable file has the name.
+    #[error("it exists and is a folder, a device or a read-only file")]
+    NotReplaceable,
+    /// It is an input.
+    #[error("it is one of the inputs")]
+    IsInput,
+    /// Two outputs name it.
+    #[error("it is given for two outputs")]
+    IsOtherOutput,
+    /// The labels are not one class of the legend for each pixel of the image.
+    #[error("the labels do not give each pixel of the image one of the legend's classes")]
+    Labels,
+}
+
+impl From<io::Error> for WriteFault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
