@@ -81,15 +81,31 @@ impl Reorientation {
         };
         let columns: Vec<_> = (0..shape[2]).map(|column| offset(2, column)).collect();
         let mut result = vec![T::zeroed(); values.len()];
-        let rows = result.par_chunks_mut(shape[2] * channels).enumerate();
-        rows.for_each(|(index, row)| {
-            let source = &values[offset(0, index / shape[1]) + offset(1, index % shape[1])..];
-            for channel in 0..channels {
-                for (pixel, column) in row.chunks_exact_mut(channels).zip(&columns) {
-                    pixel[channel] = source[column + channel];
+        // Tiles keep both sides of a transposition in the cache.
+        const TILE: usize = 32;
+        let row_length = shape[2] * channels;
+        let bands = result.par_chunks_mut(TILE * row_length).enumerate();
+        bands.for_each(|(band, rows)| {
+            for (tile, columns) in columns.chunks(TILE).enumerate() {
+                for (line, row) in (band * TILE..).zip(rows.chunks_mut(row_length)) {
+                    let source = &values[offset(0, line / shape[1]) + offset(1, line % shape[1])..];
+                    let pixels = row[tile * TILE * channels..].chunks_exact_mut(channels);
+                    for (pixel, &column) in pixels.zip(columns) {
+                        copy_pixel(pixel, &source[column..]);
+                    }
                 }
             }
         });
         result
+    }
+}
+
+/// A copy of constant length is inlined.
+#[inline(always)]
+fn copy_pixel<T: Copy>(target: &mut [T], source: &[T]) {
+    match target.len() {
+        1 => target[0] = source[0],
+        3 => target.copy_from_slice(&source[..3]),
+        channels => target.copy_from_slice(&source[..channels]),
     }
 }

@@ -60,7 +60,7 @@ pub(super) fn number_colours(
     if kept.len() > usize::from(u8::MAX) && !medium.on_photo {
         return Err(ScribbleError::TooManyColours);
     }
-    if kept.len() > MOST_BRUSHES_ON_PHOTO && medium.on_photo {
+    if medium.on_photo && !strokes.dabs.is_empty() && !are_opaque(&kept, &strokes.dabs, &medium) {
         return Err(ScribbleError::SeeThroughStrokes);
     }
 
@@ -80,6 +80,17 @@ pub(super) fn number_colours(
         .iter()
         .map(|(_, brush)| layer.paint(strokes.dabs[brush.typical].pixel))
         .collect())
+}
+
+/// Whether a few brushes have the very tint of much of the strokes' cores.
+fn are_opaque(kept: &[(usize, &Brush)], dabs: &[Dab], medium: &Medium) -> bool {
+    let tolerance = if medium.noisy { 0.1 } else { 0.02 };
+    let cores = dabs.iter().filter(|dab| medium.is_core(dab, 0.0));
+    let matching = cores.clone().filter(|dab| {
+        kept.iter()
+            .any(|(_, brush)| brush.tint.contrast(dab.tint) <= tolerance)
+    });
+    (1..=MOST_BRUSHES_ON_PHOTO).contains(&kept.len()) && 2 * matching.count() >= cores.count()
 }
 
 /// What is known of one connected stroke.

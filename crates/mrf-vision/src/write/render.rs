@@ -148,9 +148,7 @@ impl Labelling<'_> {
     }
 
     fn overlay<T: Sample>(&self, values: &[T]) -> Vec<u8> {
-        const HIGHLIGHT: [f32; 3] = [0.0, 255.0, 255.0];
-        const TINT: f32 = 0.15;
-        const DIMMED: f32 = 0.5;
+        const HIGHLIGHT: [u8; 3] = [0, 255, 255];
         let image = self.image.image();
         let (channels, [_, rows, columns]) = (image.channels(), as_volume(image.shape()));
         let (black, white) = if size_of::<T>() == 1 {
@@ -162,6 +160,10 @@ impl Labelling<'_> {
             255.0 / (white - black)
         } else {
             0.0
+        };
+        let shade = |sample: T| match *bytemuck::bytes_of(&sample) {
+            [byte] => byte,
+            _ => u8::from_f32((sample.to_f32() - black) * gain),
         };
         let shown = if channels == 1 {
             [0; 3]
@@ -188,15 +190,14 @@ impl Labelling<'_> {
                         (column + reach).min(columns - 1),
                     );
                     let around = [above[column], below[column], labels[left], labels[right]];
-                    let (photo, highlight) = match labels[column] == self.object {
-                        false => (DIMMED, 0.0),
-                        true if around == [self.object; 4] => (1.0 - TINT, TINT),
-                        true => (0.0, 1.0),
+                    let shades = shown.map(|channel| shade(pixel[channel]));
+                    *target = match labels[column] == self.object {
+                        false => shades.map(|shade| shade / 2),
+                        true if around.iter().all(|&label| label == self.object) => {
+                            std::array::from_fn(|c| shades[c] - shades[c] / 8 + HIGHLIGHT[c] / 8)
+                        }
+                        true => HIGHLIGHT,
                     };
-                    *target = std::array::from_fn(|c| {
-                        let shade = (pixel[shown[c]].to_f32() - black) * gain;
-                        u8::from_f32(photo * shade + highlight * HIGHLIGHT[c])
-                    });
                 }
             });
         result.into_flattened()

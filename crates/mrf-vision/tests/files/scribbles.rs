@@ -239,6 +239,9 @@ fn what_is_ambiguous_or_no_scribbles_is_refused() {
     assert_eq!(error(png(SHAPE, &photo(SHAPE))), ScribbleError::NoStrokes);
     let negative: Vec<_> = photo(SHAPE).iter().map(|value| !value).collect();
     assert_eq!(error(png(SHAPE, &negative)), ScribbleError::NoCanvas);
+    let highlighter = touching([RED, GREEN], 4.0, 1.0).map(|s| Stroke { opacity: 0.5, ..s });
+    let veiled = png(SHAPE, &draw(&highlighter, Some(&photo(SHAPE))));
+    assert_eq!(error(veiled), ScribbleError::SeeThroughStrokes);
     let mut trimap = vec![128; PIXELS];
     trimap[..4000].fill(0);
     trimap[9000..].fill(255);
