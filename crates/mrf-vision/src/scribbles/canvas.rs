@@ -55,6 +55,7 @@ impl<'a> Canvas<'a> {
         }
         let paint = layer.paint(pixel);
         let is_black = tint.contrast(Tint::BLACK) <= ALIKE;
+        let is_white = tint.contrast(Tint([1.0; 4])) <= ALIKE;
         let is_grey = tint.contrast(Tint([tint.0[1], tint.0[1], tint.0[1], 1.0])) <= ALIKE;
         let black = share(
             Tint::BLACK,
@@ -65,7 +66,8 @@ impl<'a> Canvas<'a> {
         // of colour is the canvas, filled in around the object, if there is enough of it.
         if common + if is_black { 0.0 } else { black } < 0.3 {
             Err(ScribbleError::NoCanvas)
-        } else if is_black || black == 0.0 || (is_grey && black < 0.2) {
+        } else if is_black || black == 0.0 || (is_grey && black < if is_white { 0.2 } else { 0.05 })
+        {
             Ok(Self::Plain { paint, tint })
         } else if !is_grey && black > 0.05 {
             Ok(Self::Plain {
