@@ -11,6 +11,7 @@ mod read;
 mod reorient;
 mod samples;
 mod scribbles;
+pub mod segmentation;
 mod write;
 
 pub use crate::image::{Image, ImageError};

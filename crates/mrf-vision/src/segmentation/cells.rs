@@ -1,0 +1,228 @@
+//! The coarse grid: the image cut into cells that are about as long as they are wide.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use mrf_core::{Workers, vectorized};
+
+use super::colour::{ColourSpace, Colours, Feature};
+use super::lanes::ln;
+use super::lattice::Lattice;
+use super::marks::Marks;
+use crate::Image;
+
+/// The number of cells in a picture, at the default detail.
+const PICTURE_CELLS: f32 = 12000.0;
+/// The number of cells in a volume, at the default detail.
+const VOLUME_CELLS: f32 = 150000.0;
+/// The cells are made smaller, up to this many times as many, to keep a tenth of that number in a box.
+const BOX_REFINEMENT: f32 = 16.0;
+/// The weight of texture beside colour.
+const TEXTURE_GAIN: f32 = 0.08;
+/// A standard deviation below this share of the typical range is no texture.
+const TEXTURE_FLOOR: f32 = 0.01;
+
+/// Which pixels make up each cell.
+#[derive(Clone, Debug)]
+pub(super) struct Tiling {
+    pub pixels: Lattice,
+    pub cells: Lattice,
+    /// Along each axis, the first pixel of each cell, and then the axis's size.
+    starts: [Vec<usize>; 3],
+}
+
+impl Tiling {
+    pub(super) fn new(pixels: Lattice, marks: &Marks, detail: f32) -> Self {
+        let framed: usize = marks.frame(&pixels).iter().map(Range::len).product();
+        let refinement = (0.1 * pixels.len() as f32 / framed as f32).clamp(1.0, BOX_REFINEMENT);
+        let most = if pixels.is_volume() {
+            VOLUME_CELLS * detail
+        } else {
+            PICTURE_CELLS
+        };
+        Self::with_at_most(pixels, most * detail * detail * refinement)
+    }
+
+    fn with_at_most(pixels: Lattice, most: f32) -> Self {
+        // Cells of one pixel beside cells of two would differ in texture for no reason.
+        let cut = |side: f32| -> [usize; 3] {
+            from_fn(|axis| match side / pixels.spacing[axis] {
+                ..1.5 => pixels.shape[axis],
+                size => ((pixels.shape[axis] as f64 / f64::from(size.max(2.0))) as usize).max(1),
+            })
+        };
+        let mut side = 1.0;
+        while cut(side).iter().product::<usize>() as f32 > most {
+            side *= 1.02;
+        }
+        let shape = cut(side);
+        let extent = |axis: usize| f64::from(pixels.spacing[axis]) * pixels.shape[axis] as f64;
+        let start = |axis: usize, cell| cell * pixels.shape[axis] / shape[axis];
+        Self {
+            cells: Lattice::new(shape, from_fn(|axis| extent(axis) / shape[axis] as f64)),
+            starts: from_fn(|axis| (0..=shape[axis]).map(|cell| start(axis, cell)).collect()),
+            pixels,
+        }
+    }
+
+    /// The pixels that a range of cells covers along an axis.
+    pub(super) fn span(&self, axis: usize, cells: Range<usize>) -> Range<usize> {
+        self.starts[axis][cells.start]..self.starts[axis][cells.end]
+    }
+
+    /// The pixels of one cell along each axis.
+    pub(super) fn block(&self, cell: usize) -> [Range<usize>; 3] {
+        let place = self.cells.place(cell);
+        from_fn(|axis| self.span(axis, place[axis]..place[axis] + 1))
+    }
+
+    /// A pixel of a cell. Successive turns spread evenly over it.
+    pub(super) fn pixel_in(&self, cell: usize, turn: usize) -> usize {
+        const IRRATIONAL_STEPS: [usize; 3] = [53_685, 43_978, 36_025];
+        let block = self.block(cell);
+        self.pixels.index(from_fn(|axis| {
+            let fraction = turn * IRRATIONAL_STEPS[axis] % 65_536;
+            block[axis].start + block[axis].len() * fraction / 65_536
+        }))
+    }
+
+    /// The cell that holds a pixel, along an axis.
+    pub(super) fn cell_along(&self, axis: usize, pixel: usize) -> usize {
+        ((pixel + 1) * self.cells.shape[axis] - 1) / self.pixels.shape[axis]
+    }
+
+    pub(super) fn cell_of(&self, pixel: usize) -> usize {
+        let place = self.pixels.place(pixel);
+        let along = |axis| self.cell_along(axis, place[axis]);
+        self.cells.index(from_fn(along))
+    }
+
+    /// The lines of pixels that run through a line of cells.
+    pub(super) fn lines_of(&self, cell_line: usize) -> impl Iterator<Item = usize> {
+        let [slices, rows, _] = self.block(cell_line * self.cells.width());
+        let height = self.pixels.shape[1];
+        slices.flat_map(move |slice| rows.clone().map(move |row| slice * height + row))
+    }
+
+    /// The side of a cell, in units of the smallest spacing of the pixels.
+    pub(super) fn cell_side(&self) -> f32 {
+        let pixels = &self.pixels;
+        let side =
+            |a: usize| pixels.spacing[a] * pixels.shape[a] as f32 / self.cells.shape[a] as f32;
+        self.cells
+            .long_axes()
+            .map(side)
+            .reduce(f32::min)
+            .unwrap_or(1.0)
+    }
+
+    /// Each cell's mean colour, and as texture the logarithm of how much brightness varies in it
+    /// and its neighbours.
+    pub(super) fn features(
+        &self,
+        image: &Image,
+        space: &ColourSpace,
+        workers: Workers,
+    ) -> Vec<Feature> {
+        let mut features = vec![[0.0; 4]; self.cells.len()];
+        let (width, task_lines) = (self.cells.width(), self.cells.lines().div_ceil(16));
+        workers.for_each(
+            features.chunks_mut(task_lines * width).enumerate(),
+            |(task, lines)| {
+                let (mut colours, mut sums) = Default::default();
+                for (line, out) in (task * task_lines..).zip(lines.chunks_mut(width)) {
+                    self.average(image, space, line, &mut colours, &mut sums, out);
+                }
+            },
+        );
+        let mut deviations: Vec<f32> = features.iter().map(|feature| feature[3]).collect();
+        for step in self.cells.steps(false) {
+            let before = deviations.clone();
+            for line in 0..self.cells.lines() {
+                for column in self.cells.columns_with(&step, line) {
+                    let cell = line * self.cells.width() + column;
+                    let flow = (before[cell + step.stride] - before[cell]) / 3.0;
+                    deviations[cell] += flow;
+                    deviations[cell + step.stride] -= flow;
+                }
+            }
+        }
+        for (feature, deviation) in features.iter_mut().zip(deviations) {
+            feature[3] = TEXTURE_GAIN * ln(deviation + TEXTURE_FLOOR);
+        }
+        features
+    }
+
+    /// Writes the mean colour and the standard deviation of brightness for a line of cells.
+    fn average(
+        &self,
+        image: &Image,
+        space: &ColourSpace,
+        cell_line: usize,
+        colours: &mut Colours,
+        sums: &mut [Vec<f32>; 4],
+        out: &mut [Feature],
+    ) {
+        let (width, mut lines) = (self.pixels.width(), 0);
+        for sum in sums.iter_mut() {
+            sum.clear();
+            sum.resize(width, 0.0);
+        }
+        for line in self.lines_of(cell_line) {
+            space.read(image, line * width..(line + 1) * width, colours);
+            vectorized(
+                #[inline(always)]
+                || accumulate(&colours.0[..space.coordinates()], sums),
+            );
+            lines += 1;
+        }
+        for (cell, feature) in out.iter_mut().enumerate() {
+            let columns = self.span(2, cell..cell + 1);
+            let share = 1.0 / (lines * columns.len()) as f32;
+            *feature = from_fn(|i| sums[i][columns.clone()].iter().sum::<f32>() * share);
+            feature[3] = (feature[3] - feature[0] * feature[0]).max(0.0).sqrt();
+        }
+    }
+}
+
+/// Adds each coordinate to its sum, and the square of the first to the last sum.
+#[inline(always)]
+fn accumulate(coordinates: &[Vec<f32>], sums: &mut [Vec<f32>; 4]) {
+    for (values, sums) in coordinates.iter().zip(sums.iter_mut()) {
+        for (sum, value) in sums.iter_mut().zip(values) {
+            *sum += value;
+        }
+    }
+    for (sum, value) in sums[3].iter_mut().zip(&coordinates[0]) {
+        *sum += value * value;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pixel_lies_in_the_block_of_its_cell() {
+        for shape in [[1, 301, 457], [1, 1, 50_021], [70, 63, 81], [1, 3, 2]] {
+            let tiling = Tiling::with_at_most(Lattice::new(shape, [1.0; 3]), 1e4);
+            for pixel in 0..tiling.pixels.len() {
+                let (block, place) = (
+                    tiling.block(tiling.cell_of(pixel)),
+                    tiling.pixels.place(pixel),
+                );
+                assert!((0..3).all(|axis| block[axis].contains(&place[axis])));
+            }
+        }
+    }
+
+    #[test]
+    fn cells_are_nearly_cubes_whatever_the_spacing() {
+        let tiling = Tiling::with_at_most(Lattice::new([60, 512, 512], [5.0, 0.5, 0.5]), 1e5);
+        assert!(
+            tiling.cells.spacing.iter().all(|&s| s < 1.5),
+            "{:?}",
+            tiling.cells
+        );
+    }
+}

@@ -1,0 +1,85 @@
+//! Which cells the colour models learn from.
+
+use std::array::from_fn;
+
+use super::CoarseTerms;
+use crate::segmentation::CLASSES;
+use crate::segmentation::appearance::{Appearance, draw};
+use crate::segmentation::colour::survey;
+
+/// How many samples a colour model takes from its scribbles.
+const SCRIBBLE_SAMPLES: usize = 200;
+/// How many it takes from its region.
+const REGION_SAMPLES: usize = 300;
+/// How many more the background takes from its part of the image's border.
+const BORDER_SAMPLES: usize = 250;
+
+impl CoarseTerms<'_> {
+    /// Fits the colour models to the accepted labels. [`edits`](Self::edits) gives the outcome.
+    pub fn refit(&mut self) {
+        self.fit(from_fn(|label| self.samples(label, |_| 1.0)));
+    }
+
+    /// The first fit, to the cells that are clearly nearest to each label's marks.
+    pub(super) fn learn_from_marks(&mut self) {
+        self.claim_border();
+        let cells = 0..self.features.len();
+        self.labels = cells.map(|cell| self.locality.nearest(cell)).collect();
+        let trust = |cell, label| {
+            let lead = self.locality.lead(cell, label);
+            (lead * lead) * (lead * lead)
+        };
+        self.fit(from_fn(|label| {
+            self.samples(label, |cell| trust(cell, label))
+        }));
+    }
+
+    /// Takes the border for background, except where distance and the scribbles' colours together
+    /// speak for an object.
+    fn claim_border(&mut self) {
+        self.fit(from_fn(|label| self.scribble_samples(label)));
+        self.update_unary(|_| {});
+        let Self {
+            locality, unary, ..
+        } = self;
+        let is_background = |&cell: &usize| unary[cell][locality.background] == 0.0;
+        let border = locality.border.iter().copied();
+        self.claimed = border.filter(is_background).collect();
+        self.locality.claim(&self.claimed);
+    }
+
+    fn scribble_samples(&self, label: usize) -> Vec<usize> {
+        resample(self.seeds.cells_of(label), SCRIBBLE_SAMPLES)
+    }
+
+    /// Cells from a label's scribbles, and from its region as far as they are trusted.
+    fn samples(&self, label: usize, trust: impl Fn(usize) -> f32) -> Vec<usize> {
+        let weight = |(cell, &own)| f32::from(usize::from(own) == label) * trust(cell);
+        let weights: Vec<_> = self.labels.iter().enumerate().map(weight).collect();
+        let mut cells = draw(&weights, REGION_SAMPLES);
+        cells.extend(self.scribble_samples(label));
+        if label == self.locality.background {
+            let border = self.locality.border.iter().copied();
+            let own = border.filter(|&cell| usize::from(self.labels[cell]) == label);
+            cells.extend(resample(own, BORDER_SAMPLES));
+        }
+        cells
+    }
+
+    fn fit(&mut self, samples: [Vec<usize>; CLASSES]) {
+        let feature = |cell: usize| self.features[cell];
+        let samples = samples.map(|cells| cells.into_iter().map(feature).collect());
+        let all = survey(self.features.len(), 512).map(feature).collect();
+        let (background, components) = (self.locality.background, self.options.components);
+        let appearance = Appearance::fit(samples, all, background, components);
+        appearance.costs_of(&self.features, &mut self.colour_costs);
+        self.overruled.fill(0);
+    }
+}
+
+/// Exactly `count` of the cells, evenly spread and repeated as needed; or none of none.
+fn resample(cells: impl Iterator<Item = usize>, count: usize) -> Vec<usize> {
+    let cells: Vec<_> = cells.collect();
+    let pick = |i| cells.get(i * cells.len() / count).copied();
+    (0..count).filter_map(pick).collect()
+}

@@ -1,0 +1,173 @@
+//! The energy of the cells, where the colour models are learnt and the object is found.
+
+mod learning;
+mod strokes;
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use mrf_core::{Label, Model, ModelError, Workers, vectorized};
+
+use super::UnaryEdit;
+
+use super::boundary::Boundary;
+use super::cells::Tiling;
+use super::colour::{ColourSpace, Colours, Feature, survey};
+use super::error::InputError;
+use super::lanes::whole_costs;
+use super::lattice::Lattice;
+use super::locality::Locality;
+use super::marks::{CLASSES, Marks};
+use super::options::SegmentOptions;
+use super::seeds::{Seeds, forbid_all_but};
+use crate::Image;
+
+/// The cost of parting two equal cells, in nats.
+const SMOOTHNESS: f32 = 24.0;
+/// The power of the geodesic distance by which a class's probability falls.
+const LOCALITY: f32 = 1.5;
+
+/// The energy of a segmentation on a coarse grid of about the same size for any image.
+///
+/// Minimise [`model`](Self::model), hand the labels to [`accept`](Self::accept), then
+/// [`refit`](Self::refit) and minimise again, or go on to [`FineTerms`](super::FineTerms).
+#[derive(Clone, Debug)]
+pub struct CoarseTerms<'a> {
+    pub(super) image: &'a Image,
+    pub(super) marks: Marks,
+    pub(super) options: SegmentOptions,
+    pub(super) space: ColourSpace,
+    pub(super) tiling: Tiling,
+    pub(super) seeds: Seeds,
+    pub(super) locality: Locality,
+    /// The accepted label of each cell; at first, that of the nearest marks.
+    pub(super) labels: Vec<u8>,
+    /// Bit k is set in a cell where a later stroke has shown the colour model of label k to be wrong.
+    pub(super) overruled: Vec<u8>,
+    /// Cells scribbled on or overruled since the fine terms last looked.
+    pub(super) touched: Vec<usize>,
+    /// The cells of the border that were taken for background.
+    claimed: Vec<usize>,
+    features: Vec<Feature>,
+    boundary: Boundary,
+    colour_costs: Vec<[f32; CLASSES]>,
+    /// The data terms as last handed out.
+    unary: Vec<[f32; CLASSES]>,
+}
+
+impl<'a> CoarseTerms<'a> {
+    /// Checks the input, and fits the first colour models to what lies near each class's marks.
+    pub fn new(
+        image: &'a Image,
+        marks: Marks,
+        options: &SegmentOptions,
+        workers: Workers,
+    ) -> Result<Self, InputError> {
+        options.validate()?;
+        marks.check(image, options.background)?;
+        let (pixels, space) = (Lattice::of(image), ColourSpace::new(image, &marks));
+        let tiling = Tiling::new(pixels, &marks, options.detail);
+        let features = tiling.features(image, &space, workers);
+        let nats = SMOOTHNESS * options.smoothness;
+        let (sample, colour) = (survey(features.len(), 4096), |cell| features[cell]);
+        let boundary = Boundary::new(&tiling.cells, options.boundary, nats, true, sample, colour);
+        let seeds = Seeds::new(&tiling, &marks);
+        let graph = Locality::graph(&tiling.cells, &features, boundary.mean_contrast);
+        let locality = Locality::new(graph, &tiling, &marks, &seeds, options.background, workers);
+        let mut terms = Self {
+            labels: Vec::new(),
+            touched: Vec::new(),
+            overruled: vec![0; features.len()],
+            claimed: Vec::new(),
+            colour_costs: vec![[0.0; CLASSES]; features.len()],
+            unary: vec![[0.0; CLASSES]; features.len()],
+            options: options.clone(),
+            image,
+            marks,
+            space,
+            tiling,
+            seeds,
+            locality,
+            features,
+            boundary,
+        };
+        terms.learn_from_marks();
+        terms.update_unary(|_| {});
+        Ok(terms)
+    }
+
+    /// The energy as it stands.
+    pub fn model(&self, workers: Workers) -> Result<Model, ModelError> {
+        let width = self.tiling.cells.width();
+        let costs = |line: usize, columns: Range<usize>, out: &mut [[f32; CLASSES]]| {
+            out.copy_from_slice(&self.unary[line * width..][columns]);
+        };
+        let colours = |cells: Range<usize>, out: &mut Colours| out.set(&self.features[cells]);
+        self.boundary
+            .model(self.image.shape().len(), workers, costs, colours)
+    }
+
+    /// Takes a labelling of the model, less the parts of the object that touch no scribble if the
+    /// options ask for that. Returns how many cells have changed, as a share of the rarest label's.
+    pub fn accept(&mut self, labels: &[Label]) -> f32 {
+        let background = self.locality.background;
+        let mut accepted = vec![background as u8; self.labels.len()];
+        for label in (0..CLASSES).filter(|&label| label != background) {
+            let has_label = |cell: usize| labels.get(cell) == Some(&(label as Label));
+            let scribbled: Vec<_> = self.seeds.cells_of(label).collect();
+            let reached = (self.options.connected && !scribbled.is_empty())
+                .then(|| self.locality.graph.reach(scribbled, has_label));
+            for (cell, accepted) in accepted.iter_mut().enumerate() {
+                if has_label(cell) && reached.as_ref().is_none_or(|reached| reached[cell]) {
+                    *accepted = label as u8;
+                }
+            }
+        }
+        let changed = accepted
+            .iter()
+            .zip(&self.labels)
+            .filter(|(new, old)| new != old)
+            .count();
+        let size = |label| accepted.iter().filter(|&&own| own == label).count();
+        let rarest = (0..CLASSES as u8).map(size).min().unwrap_or(0);
+        self.labels = accepted;
+        changed as f32 / rarest.max(1) as f32
+    }
+
+    /// The data terms that refits and strokes have changed since the last call.
+    pub fn edits(&mut self) -> Vec<UnaryEdit> {
+        let mut edits = Vec::new();
+        self.update_unary(|edit| edits.push(edit));
+        edits
+    }
+
+    fn update_unary(&mut self, mut changed: impl FnMut(UnaryEdit)) {
+        const RUN: usize = 256;
+        let (weight, resolution) = (LOCALITY * self.options.locality, self.boundary.resolution);
+        let mut fresh = [[0.0; CLASSES]; RUN];
+        for (start, unary) in (0..).step_by(RUN).zip(self.unary.chunks_mut(RUN)) {
+            let cells = start..start + unary.len();
+            vectorized(
+                #[inline(always)]
+                || {
+                    let terms = self
+                        .locality
+                        .costs(cells.clone())
+                        .zip(&self.colour_costs[start..]);
+                    for (out, (place, colour)) in fresh.iter_mut().zip(terms) {
+                        *out = whole_costs(from_fn(|k| colour[k] + weight * place[k]), resolution);
+                    }
+                },
+            );
+            for ((cell, old), new) in cells.zip(unary).zip(&mut fresh) {
+                if let Some(label) = self.seeds.fixed_label(cell, self.locality.background) {
+                    *new = forbid_all_but(label);
+                }
+                if new != old {
+                    *old = *new;
+                    changed((cell, new.map(f64::from)));
+                }
+            }
+        }
+    }
+}

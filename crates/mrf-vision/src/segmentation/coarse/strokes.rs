@@ -1,0 +1,54 @@
+//! Strokes that come after the colour models were fitted.
+
+use super::CoarseTerms;
+use crate::segmentation::InputError;
+
+/// Where a new stroke leads by this much, colour no longer counts against its class.
+const OVERRULING_LEAD: f32 = 0.3;
+
+impl CoarseTerms<'_> {
+    /// Scribbles on pixels, each given as one index per axis. The colour models stay as they are.
+    /// On an error nothing changes.
+    pub fn add_stroke(
+        &mut self,
+        class: u8,
+        places: impl IntoIterator<Item: AsRef<[usize]>>,
+    ) -> Result<(), InputError> {
+        let pixels = self.marks.paint(class, places)?;
+        let mut cells: Vec<_> = pixels
+            .iter()
+            .map(|&pixel| self.tiling.cell_of(pixel))
+            .collect();
+        cells.sort_unstable();
+        cells.dedup();
+        let mut painted_over = false;
+        for &cell in &cells {
+            painted_over |= self.seeds.update(&self.tiling, &self.marks, cell);
+        }
+        let label = usize::from(class - 1);
+        let before = self.locality.distances(label).to_vec();
+        if painted_over {
+            self.locality.restart(&self.seeds);
+            self.locality.claim(&self.claimed);
+        } else {
+            self.locality.add(label, &cells);
+        }
+        self.overrule(label, &before);
+        self.touched.extend(cells);
+        Ok(())
+    }
+
+    /// A stroke on a wrongly labelled region shows that the colour models are wrong there. Without
+    /// this they would outvote it a few cells away.
+    fn overrule(&mut self, label: usize, distances_before: &[u32]) {
+        let distances = distances_before.iter().zip(self.locality.distances(label));
+        for (cell, (&old, &new)) in distances.enumerate() {
+            let is_corrected = new < old / 2 && usize::from(self.labels[cell]) != label;
+            if is_corrected && self.locality.lead(cell, label) > OVERRULING_LEAD {
+                self.overruled[cell] |= 1 << label;
+                self.colour_costs[cell][label] = 0.0;
+                self.touched.push(cell);
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Why an image and its marks cannot be segmented.
+
+use std::ops::Range;
+
+/// A fault in the marks or the options.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InputError {
+    /// The scribbles are not of the image's shape.
+    #[error("the scribbles have the shape {scribbles:?}, but the image has {image:?}")]
+    ScribbleShape {
+        /// The scribbles' shape.
+        scribbles: Vec<usize>,
+        /// The image's spatial shape.
+        image: Vec<usize>,
+    },
+    /// A scribble's class is above 2.
+    #[error("the scribble at {place} has class {class}, but only classes 1 and 2 are supported")]
+    UnsupportedClass {
+        /// The first such pixel, in words.
+        place: String,
+        /// Its class.
+        class: u8,
+    },
+    /// There is neither a scribble nor a box.
+    #[error("nothing is marked: scribble on two classes, or give a box around the object")]
+    NoMarks,
+    /// Only one class is marked.
+    #[error(
+        "only one class is marked: class {missing} has no scribble, and two classes are needed"
+    )]
+    OneClass {
+        /// The class without a mark.
+        missing: u8,
+    },
+    /// The box is empty, or does not fit the image.
+    #[error("the box {bounds:?} must give one non-empty range inside each axis of {image:?}")]
+    BoxRange {
+        /// The box given.
+        bounds: Vec<Range<usize>>,
+        /// The image's spatial shape.
+        image: Vec<usize>,
+    },
+    /// The box leaves no background to learn from.
+    #[error("the box covers the whole image: make it smaller, or scribble on the background")]
+    BoxCoversImage,
+    /// A stroke's pixel is not in the image.
+    #[error("the stroke's pixel {place:?} is not inside the image, whose shape is {image:?}")]
+    StrokeOutside {
+        /// The pixel's index along each axis.
+        place: Vec<usize>,
+        /// The image's spatial shape.
+        image: Vec<usize>,
+    },
+    /// An option or argument breaks its rule.
+    #[error("`{name}` is {value}, but must be {rule}")]
+    Option {
+        /// The option's name.
+        name: &'static str,
+        /// The value given.
+        value: String,
+        /// What is allowed.
+        rule: String,
+    },
+}
+
+/// Fails unless the option lies between the two limits, inclusive. NaN does not.
+pub(super) fn check_range<T: PartialOrd + std::fmt::Display>(
+    name: &'static str,
+    value: T,
+    [least, most]: [T; 2],
+) -> Result<(), InputError> {
+    if value >= least && value <= most {
+        return Ok(());
+    }
+    Err(InputError::Option {
+        name,
+        value: value.to_string(),
+        rule: format!("from {least} to {most}"),
+    })
+}

@@ -1,0 +1,170 @@
+//! Where each class is likely to be: near its scribbles, by paths that cross few edges.
+//!
+//! After Bai and Sapiro, "A geodesic framework for fast interactive image and video segmentation
+//! and matting", 2007, and Price, Morse and Cohen, "Geodesic graph cut for interactive image
+//! segmentation", 2010.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use mrf_core::Workers;
+
+use super::boundary::squared_distance;
+use super::cells::Tiling;
+use super::colour::Feature;
+use super::lanes::ln;
+use super::lattice::Lattice;
+use super::marks::{CLASSES, Marks};
+use super::options::Background;
+use super::paths::{FAR, Graph};
+use super::seeds::{Seeds, border, eccentricities};
+
+/// The cost of a step across the image's mean contrast.
+const CONTRAST_COST: f32 = 20.0;
+/// The cost of a step of one cell over flat ground.
+const FLAT_COST: f32 = 1.2;
+/// Distances below this one are all alike.
+const NEAR: f32 = 10.0;
+/// The share of its distance that is left to a border cell that is taken for background.
+const BORDER_DISCOUNT: f32 = 0.3;
+
+/// The share of a box that is taken to be background at first.
+const BOX_QUANTILE: f32 = 0.3;
+
+/// The geodesic distance from each cell to each label's marks.
+#[derive(Clone, Debug)]
+pub(super) struct Locality {
+    pub graph: Graph,
+    pub border: Vec<usize>,
+    pub background: usize,
+    distances: [Vec<u32>; CLASSES],
+}
+
+impl Locality {
+    /// The cells, with steps that cost more across edges.
+    pub(super) fn graph(cells: &Lattice, features: &[Feature], mean_contrast: f32) -> Graph {
+        let scale = CONTRAST_COST / mean_contrast.sqrt();
+        Graph::new(cells, |cell, step| {
+            let contrast = squared_distance(&features[cell], &features[cell + step.stride]);
+            FLAT_COST * step.length + scale * contrast.sqrt()
+        })
+    }
+
+    pub(super) fn new(
+        graph: Graph,
+        tiling: &Tiling,
+        marks: &Marks,
+        seeds: &Seeds,
+        background: Background,
+        workers: Workers,
+    ) -> Self {
+        let mut locality = Self {
+            graph,
+            border: border(&tiling.cells),
+            background: background.label(),
+            distances: Default::default(),
+        };
+        locality.spread_scribbles(seeds, workers);
+        if background == Background::Infer && locality.distances.iter().all(|own| own[0] != FAR) {
+            locality.infer_background(tiling, marks);
+        }
+        locality.spread_outside(seeds);
+        locality
+    }
+
+    /// Measures the distances from the marks again, with the same background.
+    pub(super) fn restart(&mut self, seeds: &Seeds) {
+        self.spread_scribbles(seeds, Workers::ONE);
+        self.spread_outside(seeds);
+    }
+
+    fn spread_scribbles(&mut self, seeds: &Seeds, workers: Workers) {
+        workers.for_each(
+            self.distances.iter_mut().enumerate(),
+            |(label, distances)| {
+                *distances = self.graph.distances(seeds.cells_of(label));
+            },
+        );
+    }
+
+    /// The background reaches most of the border first, and its scribbles lie further out.
+    fn infer_background(&mut self, tiling: &Tiling, marks: &Marks) {
+        let mut scores = eccentricities(&tiling.pixels, marks);
+        for (label, score) in scores.iter_mut().enumerate() {
+            let won = self
+                .border
+                .iter()
+                .filter(|&&cell| self.lead(cell, label) > 0.0);
+            *score += won.count() as f32 / self.border.len() as f32;
+        }
+        let best = (0..CLASSES).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        self.background = best.unwrap_or(self.background);
+    }
+
+    /// Lets the background start, at a discount, from some cells of the border too.
+    pub(super) fn claim(&mut self, cells: &[usize]) {
+        let distances = &mut self.distances[self.background];
+        let source = |&cell: &usize| ((distances[cell] as f32 * BORDER_DISCOUNT) as u32, cell);
+        let sources = cells.iter().map(source).collect();
+        self.graph.spread(distances, sources);
+    }
+
+    /// Lets the background start from outside the box.
+    fn spread_outside(&mut self, seeds: &Seeds) {
+        let mut sources: Vec<_> = seeds.outside().map(|cell| (0, cell)).collect();
+        if sources.is_empty() && self.distances[self.background][0] == FAR {
+            // The box nearly fills the image, so the border stands for its outside.
+            sources.extend(self.border.iter().map(|&cell| (0, cell)));
+        }
+        let from_background = &mut self.distances[self.background];
+        self.graph.spread(from_background, sources);
+        if self.distances.iter().all(|own| own[0] != FAR) {
+            return;
+        }
+
+        // An object with a box but no scribble is as near as the background is to a typical cell.
+        let mut inside: Vec<_> = self.distances[self.background]
+            .iter()
+            .copied()
+            .filter(|&d| d > 0)
+            .collect();
+        let typical = match (inside.len() as f32 * BOX_QUANTILE) as usize {
+            _ if inside.is_empty() => 0,
+            rank => *inside.select_nth_unstable(rank).1,
+        };
+        for unmarked in self.distances.iter_mut().filter(|own| own[0] == FAR) {
+            unmarked.fill(typical);
+        }
+    }
+
+    /// Adds the paths from newly scribbled cells.
+    pub(super) fn add(&mut self, label: usize, cells: &[usize]) {
+        let sources = cells.iter().map(|&cell| (0, cell)).collect();
+        self.graph.spread(&mut self.distances[label], sources);
+    }
+
+    pub(super) fn distances(&self, label: usize) -> &[u32] {
+        &self.distances[label]
+    }
+
+    /// How much nearer the label is than any other: from -1 to 1, and 0 where it ties.
+    pub(super) fn lead(&self, cell: usize, label: usize) -> f32 {
+        let others = (0..CLASSES).filter(|&other| other != label);
+        let rival = others.fold(FAR, |least, other| least.min(self.distances[other][cell])) as f32;
+        let own = self.distances[label][cell] as f32;
+        (rival - own) / (rival + own).max(1.0)
+    }
+
+    /// The label whose marks are nearest; the background where it ties.
+    pub(super) fn nearest(&self, cell: usize) -> u8 {
+        let rank = |&label: &usize| (self.distances[label][cell], label != self.background);
+        (0..CLASSES).min_by_key(rank).unwrap_or(self.background) as u8
+    }
+
+    /// -ln p(label) up to a constant, where p falls as the inverse of the distance.
+    #[inline(always)]
+    pub(super) fn costs(&self, cells: Range<usize>) -> impl Iterator<Item = [f32; CLASSES]> {
+        let distances = self.distances.each_ref().map(|own| &own[cells.clone()]);
+        (0..cells.len()).map(move |i| from_fn(|label| ln(distances[label][i] as f32 + NEAR)))
+    }
+}

@@ -1,0 +1,175 @@
+//! Shortest paths and connected parts on the coarse grid.
+
+use super::lattice::{Lattice, Step};
+
+/// The distance of a cell that no path has reached.
+pub(super) const FAR: u32 = u32::MAX;
+/// No step costs more, which bounds the ring of buckets in [`Graph::spread`].
+pub(super) const DEAREST_STEP: u8 = u8::MAX;
+
+/// A cost of at least 1 for each direction out of a cell, or 0 where the grid ends. Directions 2s
+/// and 2s + 1 are step s forwards and backwards.
+pub(super) type Exits = [u8; 8];
+
+/// The cells, with 8 neighbours in a picture and 6 in a volume, and a cost for each step.
+#[derive(Clone, Debug)]
+pub(super) struct Graph {
+    strides: [isize; 8],
+    exits: Vec<Exits>,
+}
+
+impl Graph {
+    /// Asks for the cost of each step from each cell.
+    pub(super) fn new(cells: &Lattice, cost: impl Fn(usize, &Step) -> f32) -> Self {
+        let (mut strides, mut exits) = ([0; 8], vec![[0; 8]; cells.len()]);
+        for (s, step) in cells.steps(true).iter().enumerate() {
+            strides[2 * s] = step.stride as isize;
+            strides[2 * s + 1] = -(step.stride as isize);
+            for line in 0..cells.lines() {
+                for cell in cells
+                    .columns_with(step, line)
+                    .map(|c| line * cells.width() + c)
+                {
+                    let cost = ((cost(cell, step) + 0.5) as u8).max(1);
+                    exits[cell][2 * s] = cost;
+                    exits[cell + step.stride][2 * s + 1] = cost;
+                }
+            }
+        }
+        Self { strides, exits }
+    }
+
+    /// Each neighbour of a cell, and the cost of going there.
+    #[inline]
+    pub(super) fn neighbours(&self, cell: usize) -> impl Iterator<Item = (usize, u32)> {
+        let exits = self.exits[cell].into_iter().zip(self.strides);
+        exits
+            .filter(|&(cost, _)| cost != 0)
+            .map(move |(cost, stride)| (cell.wrapping_add_signed(stride), cost.into()))
+    }
+
+    /// Lowers the distances by the paths from more sources, each a starting distance and a cell.
+    /// It visits only the cells that come nearer (Dijkstra's algorithm with Dial's buckets).
+    pub(super) fn spread(&self, distances: &mut [u32], mut sources: Vec<(u32, usize)>) {
+        const RING: usize = DEAREST_STEP as usize + 1;
+        const END: u32 = u32::MAX;
+        // Each bucket is a list through `entries`: a cell and the entry after it.
+        let (mut heads, mut entries) = ([END; RING], Vec::<(u32, u32)>::with_capacity(4096));
+        let (mut now, mut waiting) = (0, 0_usize);
+        sources.sort_unstable_by_key(|&(start, _)| std::cmp::Reverse(start));
+        while waiting > 0 || !sources.is_empty() {
+            if waiting == 0 {
+                now = sources[sources.len() - 1].0;
+            }
+            let mut next = std::mem::replace(&mut heads[now as usize % RING], END);
+            loop {
+                let cell = if next != END {
+                    let cell;
+                    (cell, next) = entries[next as usize];
+                    waiting -= 1;
+                    cell as usize
+                } else if let Some((_, cell)) = sources.pop_if(|source| source.0 == now) {
+                    distances[cell] = distances[cell].min(now);
+                    cell
+                } else {
+                    break;
+                };
+                if distances[cell] < now {
+                    continue;
+                }
+                for (neighbour, cost) in self.neighbours(cell) {
+                    if now + cost < distances[neighbour] {
+                        distances[neighbour] = now + cost;
+                        let head = &mut heads[(now + cost) as usize % RING];
+                        entries.push((neighbour as u32, *head));
+                        *head = entries.len() as u32 - 1;
+                        waiting += 1;
+                    }
+                }
+            }
+            now += 1;
+        }
+    }
+
+    /// The distances from some cells.
+    pub(super) fn distances(&self, cells: impl Iterator<Item = usize>) -> Vec<u32> {
+        let mut distances = vec![FAR; self.exits.len()];
+        self.spread(&mut distances, cells.map(|cell| (0, cell)).collect());
+        distances
+    }
+
+    /// As sources, the cells at distance 0 that may have a neighbour further away.
+    pub(super) fn rim(&self, distances: &[u32]) -> Vec<(u32, usize)> {
+        let beyond: Vec<_> = distances.iter().map(|&distance| distance > 0).collect();
+        let exposed = widen(
+            &beyond,
+            self.strides.into_iter().step_by(2).map(isize::unsigned_abs),
+        );
+        let cells = (0..distances.len()).filter(|&cell| exposed[cell] & !beyond[cell]);
+        cells.map(|cell| (0, cell)).collect()
+    }
+
+    /// Which cells a path reaches from the first ones, passing only through allowed cells.
+    pub(super) fn reach(
+        &self,
+        mut stack: Vec<usize>,
+        allowed: impl Fn(usize) -> bool,
+    ) -> Vec<bool> {
+        let mut reached = vec![false; self.exits.len()];
+        for &cell in &stack {
+            reached[cell] = true;
+        }
+        while let Some(cell) = stack.pop() {
+            for (neighbour, _) in self.neighbours(cell) {
+                if !reached[neighbour] && allowed(neighbour) {
+                    reached[neighbour] = true;
+                    stack.push(neighbour);
+                }
+            }
+        }
+        reached
+    }
+}
+
+/// The cells of a set, and those that lie one of the strides before or after one in C order. That
+/// takes in all neighbours, and a few more where lines end.
+pub(super) fn widen(set: &[bool], strides: impl IntoIterator<Item = usize>) -> Vec<bool> {
+    let mut wider = set.to_vec();
+    for (own, other) in strides
+        .into_iter()
+        .flat_map(|stride| [(0, stride), (stride, 0)])
+    {
+        for (wider, &member) in wider.iter_mut().skip(own).zip(&set[other..]) {
+            *wider |= member;
+        }
+    }
+    wider
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spreading_in_turns_gives_the_distances_of_bellman_ford() {
+        for shape in [[1, 9, 13], [4, 5, 6], [1, 1, 120], [1, 60, 2]] {
+            let cells = Lattice::new(shape, [1.0; 3]);
+            let graph = Graph::new(&cells, |cell, step| {
+                ((cell * 97 + step.stride * 31) % 300) as f32
+            });
+            let sources = [(0, 3), (700, 100), (40, 57)];
+            let (mut found, mut expected) = (vec![FAR; cells.len()], vec![FAR; cells.len()]);
+            graph.spread(&mut found, sources[..2].to_vec());
+            graph.spread(&mut found, sources[2..].to_vec());
+            for (start, cell) in sources {
+                expected[cell] = start;
+            }
+            for cell in (0..cells.len().pow(2)).map(|i| i % cells.len()) {
+                for (neighbour, cost) in graph.neighbours(cell) {
+                    expected[cell] = expected[cell].min(expected[neighbour].saturating_add(cost));
+                }
+            }
+            assert_eq!(found, expected);
+        }
+    }
+}
