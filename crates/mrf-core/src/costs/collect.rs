@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::survey::{Storage, Survey};
 use super::{CostValue, Costs, Data, Stored, coordinates};
 use crate::error::COST_RULE;
-use crate::memory::{self, OutOfMemory};
+use crate::memory::{Buffer, OutOfMemory};
 use crate::{ModelError, Workers, vectorized};
 
 /// Values produced at a time: they stay in the first-level cache.
@@ -110,10 +110,10 @@ impl<T: CostValue> Blocks<'_, T> {
 
     fn convert_to<S: Stored>(
         &self,
-        wrap: fn(Vec<S>) -> Data,
+        wrap: fn(Buffer<S>) -> Data,
         workers: Workers,
     ) -> Result<(Data, Survey), OutOfMemory> {
-        let mut stored = memory::zeros::<S>(self.len)?;
+        let mut stored = Buffer::<S>::zeros(self.len)?;
         let (task_len, block_len) = (self.whole_groups(TASK), self.whole_groups(BLOCK));
         let surveys = workers.map(stored.chunks_mut(task_len).enumerate(), |(task, stored)| {
             let mut scratch = vec![T::zeroed(); block_len.min(stored.len())];

@@ -12,6 +12,7 @@ pub(crate) use array::{Placement, coordinates};
 pub use survey::CostRange;
 pub use value::{CostValue, Stored};
 
+use crate::memory::Buffer;
 use crate::{ModelError, Workers, vectorized};
 use survey::Survey;
 use value::Convert;
@@ -26,10 +27,10 @@ pub struct Costs {
 
 #[derive(Debug, Clone)]
 enum Data {
-    I16(Vec<i16>),
-    I32(Vec<i32>),
-    F32(Vec<f32>),
-    F64(Vec<f64>),
+    I16(Buffer<i16>),
+    I32(Buffer<i32>),
+    F32(Buffer<f32>),
+    F64(Buffer<f64>),
 }
 
 /// The stored values of [`Costs`]. See [`Stored`] for their meaning.

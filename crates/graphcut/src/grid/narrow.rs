@@ -1,0 +1,330 @@
+//! The flow in 16-bit units: one array for each link, and one of excesses.
+
+use std::ops::Range;
+
+use mrf_core::memory::{Buffer, OutOfMemory};
+use mrf_core::{CostSlice, Costs, Grid, Model, Stored, Workers, vectorized, weighted, with_stored};
+
+use super::scale::{NARROW_TERMINAL_LIMIT, Scale, power_of_two};
+use super::slab::{Lane, Slab};
+use super::terms::{Capacity, Link, Terms};
+
+/// Cells in one thread's unit of work.
+const TASK: usize = 1 << 15;
+
+/// A feasible flow of the narrow network, which lacks the edges that wrap round.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Narrow {
+    links: Vec<NarrowLink>,
+    /// Each cell's terminal cost, less the flow that leaves it.
+    pub(super) excess: Buffer<i16>,
+    /// The unit of the flow is two to this power.
+    exponent: i32,
+}
+
+#[derive(Debug, Clone)]
+struct NarrowLink {
+    stride: usize,
+    /// From tail to head, stored at the tail, and within the capacities.
+    flow: Buffer<i16>,
+    capacities: [NarrowCapacity; 2],
+}
+
+#[derive(Debug, Clone)]
+enum NarrowCapacity {
+    /// The model's weights are narrow as they are, from this index on.
+    Weights(Costs, usize),
+    Rounded(std::sync::Arc<Buffer<i16>>),
+}
+
+impl NarrowCapacity {
+    fn new(
+        grid: &Grid,
+        link: &Link,
+        capacity: &Capacity,
+        scale: &Scale,
+        workers: Workers,
+    ) -> Result<Self, OutOfMemory> {
+        let skipped = if capacity.at_head { link.stride } else { 0 };
+        let (range, factor) = (capacity.costs.range(), capacity.factor);
+        let fits = !range.forbids && range.max <= f64::from(scale.narrow_limit);
+        if fits
+            && !link.wraps
+            && factor == scale.narrow_unit()
+            && matches!(capacity.costs.as_slice(), CostSlice::I16(_))
+        {
+            return Ok(Self::Weights(capacity.costs.clone(), skipped));
+        }
+
+        let mut rounded = Buffer::<i16>::zeros(grid.cell_count() - link.stride)?;
+        let (per_unit, limit) = (
+            power_of_two(-scale.narrow_exponent),
+            f64::from(scale.narrow_limit),
+        );
+        workers.for_each(rounded.chunks_mut(TASK).enumerate(), |(task, rounded)| {
+            with_stored!(capacity.costs, costs => vectorized(#[inline(always)] || {
+                for (rounded, cost) in rounded.iter_mut().zip(&costs[skipped + task * TASK..]) {
+                    *rounded = truncate(weighted(factor, cost.cost()) * per_unit, limit);
+                }
+            }));
+        });
+        if link.wraps {
+            link.for_each_run(grid, |tail, head, len| {
+                if head != tail + link.stride {
+                    let stored = if capacity.at_head { head } else { tail };
+                    let [start, end] = [stored, stored + len]
+                        .map(|cell| cell.saturating_sub(skipped).min(rounded.len()));
+                    rounded[start..end].fill(0);
+                }
+            });
+        }
+        Ok(Self::Rounded(rounded.into()))
+    }
+
+    fn by_tail(&self) -> &[i16] {
+        match self {
+            Self::Weights(costs, skipped) => match costs.as_slice() {
+                CostSlice::I16(weights) => &weights[*skipped..],
+                _ => unreachable!("only 16-bit weights are shared"),
+            },
+            Self::Rounded(capacities) => capacities,
+        }
+    }
+}
+
+/// Rounds towards zero within `±limit`; NaN gives zero.
+#[inline(always)]
+fn truncate(value: f64, limit: f64) -> i16 {
+    // Adding 1.5 · 2^52 leaves an integer in the low bits. Unlike `as`, this vectorises.
+    const SHIFT: f64 = (3u64 << 51) as f64;
+    let value = if value > limit { limit } else { value };
+    let value = if value < -limit { -limit } else { value };
+    (value.trunc() + SHIFT).to_bits() as i16 & -i16::from(!value.is_nan())
+}
+
+impl Narrow {
+    /// Fits the flow to new terms. As much of the old flow is kept as the new capacities allow.
+    pub(super) fn refit(
+        &mut self,
+        model: &Model,
+        grid: &Grid,
+        terms: &Terms,
+        scale: &Scale,
+        workers: Workers,
+    ) -> Result<(), OutOfMemory> {
+        let cells = grid.cell_count();
+        let Self {
+            links: old_links,
+            mut excess,
+            exponent,
+        } = std::mem::take(self);
+        if excess.len() != cells {
+            excess = Buffer::zeros(cells)?;
+        }
+        let mut old_links = old_links.into_iter();
+        let (mut links, mut has_flow) = (Vec::new(), false);
+        for link in &terms.links {
+            let narrow =
+                |way: usize| NarrowCapacity::new(grid, link, &link.capacities[way], scale, workers);
+            let forward = narrow(0)?;
+            let backward = if link.capacities[0].is_same_as(&link.capacities[1]) {
+                forward.clone()
+            } else {
+                narrow(1)?
+            };
+            let capacities = [forward, backward];
+            let flow = match old_links
+                .next()
+                .filter(|old| old.stride == link.stride && old.flow.len() == cells - link.stride)
+            {
+                Some(NarrowLink { mut flow, .. }) => {
+                    confine(
+                        &mut flow,
+                        exponent - scale.narrow_exponent,
+                        &capacities,
+                        workers,
+                    );
+                    has_flow = true;
+                    flow
+                }
+                None => Buffer::zeros(cells - link.stride)?,
+            };
+            links.push(NarrowLink {
+                stride: link.stride,
+                flow,
+                capacities,
+            });
+        }
+        *self = Self {
+            links,
+            excess: Buffer::default(),
+            exponent: scale.narrow_exponent,
+        };
+        workers.for_each(excess.chunks_mut(TASK).enumerate(), |(task, excess)| {
+            self.fill_terminals(model, terms, task * TASK, excess);
+            if has_flow {
+                self.subtract_outflow(task * TASK, excess);
+            }
+        });
+        self.excess = excess;
+        Ok(())
+    }
+
+    /// Brings the excess of `cell` up to date with its unary costs.
+    pub(super) fn refit_cell(&mut self, model: &Model, terms: &Terms, cell: usize) {
+        let [zero, one] = terms.terminal(model, cell);
+        let terminal = truncate(
+            (one - zero) * power_of_two(-self.exponent),
+            NARROW_TERMINAL_LIMIT.into(),
+        );
+        self.excess[cell] = terminal - self.outflow(cell);
+    }
+
+    fn fill_terminals(&self, model: &Model, terms: &Terms, start: usize, terminals: &mut [i16]) {
+        let (per_unit, limit) = (power_of_two(-self.exponent), NARROW_TERMINAL_LIMIT);
+        let narrow = |[zero, one]: [f64; 2]| truncate((one - zero) * per_unit, limit.into());
+        match (model.unary().as_slice(), terms.extra()) {
+            (CostSlice::I16(costs), None) if self.exponent == 0 => vectorized(
+                #[inline(always)]
+                || {
+                    let widen = |cost: i16| {
+                        if cost == i16::FORBIDDEN {
+                            1 << 20
+                        } else {
+                            i32::from(cost)
+                        }
+                    };
+                    for (terminal, &[zero, one]) in
+                        terminals.iter_mut().zip(&costs.as_chunks().0[start..])
+                    {
+                        *terminal =
+                            (widen(one) - widen(zero)).clamp((-limit).into(), limit.into()) as i16;
+                    }
+                },
+            ),
+            (_, None) => with_stored!(model.unary(), costs => vectorized(#[inline(always)] || {
+                for (terminal, &[zero, one]) in terminals.iter_mut().zip(&costs.as_chunks().0[start..]) {
+                    *terminal = narrow([zero.cost(), one.cost()]);
+                }
+            })),
+            _ => {
+                for (terminal, cell) in terminals.iter_mut().zip(start..) {
+                    *terminal = narrow(terms.terminal(model, cell));
+                }
+            }
+        }
+    }
+
+    /// Subtracts from each of `values` the net flow out of the cells from `start` on.
+    pub(super) fn subtract_outflow(&self, start: usize, values: &mut [i16]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for NarrowLink { stride, flow, .. } in &self.links {
+                    let leaving = flow.get(start..).unwrap_or_default();
+                    values
+                        .iter_mut()
+                        .zip(leaving)
+                        .for_each(|(value, flow)| *value -= flow);
+                    let heads = values
+                        .get_mut(stride.saturating_sub(start)..)
+                        .unwrap_or_default();
+                    heads
+                        .iter_mut()
+                        .zip(&flow[start.saturating_sub(*stride)..])
+                        .for_each(|(value, flow)| *value += flow);
+                }
+            },
+        );
+    }
+
+    /// The net flow out of `cell`.
+    #[inline]
+    pub(super) fn outflow(&self, cell: usize) -> i16 {
+        let at = |link: &NarrowLink, tail: usize| link.flow.get(tail).copied().unwrap_or(0);
+        self.links
+            .iter()
+            .map(|link| at(link, cell) - at(link, cell.wrapping_sub(link.stride)))
+            .sum()
+    }
+
+    /// The flow along an arc of the edge from `tail` to `head`, and the arc's capacity.
+    #[inline(always)]
+    pub(super) fn arc(&self, arc: usize, tail: usize, head: usize) -> (i16, i16) {
+        let NarrowLink {
+            stride,
+            flow,
+            capacities,
+        } = &self.links[arc / 2];
+        if head != tail + stride {
+            return (0, 0);
+        }
+        (
+            if arc & 1 == 0 {
+                flow[tail]
+            } else {
+                -flow[tail]
+            },
+            capacities[arc & 1].by_tail()[tail],
+        )
+    }
+
+    /// Splits the cells into consecutive `ranges`. The edges between two slabs belong to neither.
+    pub(super) fn slabs(&mut self, ranges: &[Range<usize>]) -> Vec<Slab<'_>> {
+        let mut rest = &mut self.excess[..];
+        let mut slabs: Vec<Slab<'_>> = ranges
+            .iter()
+            .map(|range| Slab {
+                excess: rest.split_off_mut(..range.len()).unwrap_or_default(),
+                lanes: Vec::new(),
+            })
+            .collect();
+        for NarrowLink {
+            stride,
+            flow,
+            capacities,
+        } in &mut self.links
+        {
+            let mut rest = &mut flow[..];
+            for (slab, range) in slabs.iter_mut().zip(ranges) {
+                let edges = range.len().saturating_sub(*stride);
+                let flow = rest
+                    .split_off_mut(..range.len().min(rest.len()))
+                    .unwrap_or_default();
+                let [forward, backward] = [0, 1].map(|way| {
+                    capacities[way]
+                        .by_tail()
+                        .get(range.start..range.start + edges)
+                        .unwrap_or_default()
+                });
+                slab.lanes.push(Lane {
+                    stride: *stride,
+                    flow: &mut flow[..edges],
+                    forward,
+                    backward,
+                });
+            }
+        }
+        slabs
+    }
+}
+
+/// Multiplies `flow` by two to the power `shift`, and clamps it to the capacities.
+fn confine(flow: &mut [i16], shift: i32, capacities: &[NarrowCapacity; 2], workers: Workers) {
+    let (left, right) = (shift.clamp(0, 15), (-shift).clamp(0, 15));
+    workers.for_each(flow.chunks_mut(TASK).enumerate(), |(task, flow)| {
+        let [forward, backward] = capacities
+            .each_ref()
+            .map(|capacity| &capacity.by_tail()[task * TASK..]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((flow, &forward), &backward) in flow.iter_mut().zip(forward).zip(backward) {
+                    *flow = (i32::from(*flow) << left >> right)
+                        .min(forward.into())
+                        .max(-i32::from(backward)) as i16;
+                }
+            },
+        );
+    });
+}

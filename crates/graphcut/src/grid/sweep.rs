@@ -1,0 +1,239 @@
+//! Over-relaxed diffusion of the excesses, sixteen edges at a time.
+//!
+//! Pushing flow along an edge never changes the minimum cuts, so any cheap process may run before
+//! the exact search. This one moves nearly the whole difference of two neighbours' excesses across
+//! their edge, as far as its capacity allows. Excesses and deficits that lie close together cancel,
+//! and most cells are left with an excess whose sign is already their side of the cut.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, i16x16, prelude::*};
+
+use super::slab::{Lane, Slab};
+
+const LANES: usize = 16;
+/// The most cells that are swept in one direction before the next.
+const PIECE: usize = 1024;
+/// Below this stride, a vector of edges shares cells with itself or with the one before.
+const SHORT_STRIDE: usize = 2 * LANES;
+
+/// An edge moves all but 2⁻⁴ of the difference: successive over-relaxation with a factor of 1.875.
+const OVER_RELAXED: u32 = 4;
+/// An edge moves half the difference. The last sweep does, to calm the ripples of the others.
+const AVERAGING: u32 = 1;
+
+type Vector = [i16; LANES];
+
+impl Slab<'_> {
+    /// Sweeps `count` times over the edges whose tails lie in `ranges`, which are in order.
+    pub(super) fn sweep(
+        &mut self,
+        ranges: &[Range<usize>],
+        count: usize,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) {
+        let pieces: Vec<Range<usize>> = ranges
+            .iter()
+            .flat_map(|range| {
+                range
+                    .clone()
+                    .step_by(PIECE)
+                    .map(|start| start..range.end.min(start + PIECE))
+            })
+            .collect();
+        dispatch!(Level::new(), simd => self.sweep_pieces(simd, &pieces, count, interrupted));
+    }
+
+    /// Each sweep follows the one before at a short distance, so all share one trip through memory.
+    #[inline(always)]
+    fn sweep_pieces<S: Simd>(
+        &mut self,
+        simd: S,
+        pieces: &[Range<usize>],
+        count: usize,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) {
+        let lag = PIECE
+            + self
+                .lanes
+                .iter()
+                .filter(|lane| !lane.flow.is_empty())
+                .map(|lane| lane.stride)
+                .max()
+                .unwrap_or(0);
+        let alternations: Vec<Vec<i16>> = self
+            .lanes
+            .iter()
+            .map(|lane| alternation(lane.stride))
+            .collect();
+        let mut steps = [0; PIECE + 2 * SHORT_STRIDE];
+        let mut next_pieces = vec![0; count];
+        for front in (PIECE..self.excess.len() + (count + 1) * lag).step_by(PIECE) {
+            if front % (64 * PIECE) == 0 && interrupted() {
+                return;
+            }
+            for (sweep, next) in next_pieces.iter_mut().enumerate() {
+                let damping = if sweep + 1 < count {
+                    OVER_RELAXED
+                } else {
+                    AVERAGING
+                };
+                while let Some(piece) = pieces
+                    .get(*next)
+                    .filter(|piece| piece.start + sweep * lag < front)
+                {
+                    *next += 1;
+                    for (lane, alternation) in self.lanes.iter_mut().zip(&alternations) {
+                        let Some(edges) = Edges::new(lane, self.excess, piece, damping) else {
+                            continue;
+                        };
+                        if edges.stride < SHORT_STRIDE {
+                            edges.relax_in_two_phases(simd, alternation, &mut steps);
+                        } else {
+                            edges.relax(simd);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A mask that picks every other edge of each chain of a short stride.
+fn alternation(stride: usize) -> Vec<i16> {
+    let len = if stride < SHORT_STRIDE {
+        PIECE + stride
+    } else {
+        0
+    };
+    [0, -1]
+        .into_iter()
+        .flat_map(|mask| std::iter::repeat_n(mask, stride))
+        .cycle()
+        .take(len)
+        .collect()
+}
+
+/// Whole vectors of consecutive edges. The few that are left over wait for the search.
+struct Edges<'a> {
+    stride: usize,
+    /// From the first tail to the last head.
+    excess: &'a mut [i16],
+    flow: &'a mut [Vector],
+    forward: &'a [Vector],
+    backward: &'a [Vector],
+    damping: u32,
+}
+
+impl<'a> Edges<'a> {
+    #[inline(always)]
+    fn new(
+        lane: &'a mut Lane<'_>,
+        excess: &'a mut [i16],
+        tails: &Range<usize>,
+        damping: u32,
+    ) -> Option<Self> {
+        let len = tails.end.min(lane.flow.len()).checked_sub(tails.start)? / LANES * LANES;
+        let tails = tails.start..tails.start + len;
+        Some(Self {
+            stride: lane.stride,
+            excess: excess.get_mut(tails.start..tails.end + lane.stride)?,
+            flow: lane.flow[tails.clone()].as_chunks_mut().0,
+            forward: lane.forward[tails.clone()].as_chunks().0,
+            backward: lane.backward[tails].as_chunks().0,
+            damping,
+        })
+    }
+
+    #[inline(always)]
+    fn relax<S: Simd>(self, simd: S) {
+        let capacities = self.forward.iter().zip(self.backward);
+        for (index, (flow, capacities)) in self.flow.iter_mut().zip(capacities).enumerate() {
+            let cells = &mut self.excess[index * LANES..][..self.stride + LANES];
+            let (tail, head) = (
+                i16x16::from_slice(simd, &cells[..LANES]),
+                i16x16::from_slice(simd, &cells[self.stride..]),
+            );
+            let step = push(simd, wanted(tail, head, self.damping), flow, capacities);
+            (tail - step).store_slice(&mut cells[..LANES]);
+            (head + step).store_slice(&mut cells[self.stride..]);
+        }
+    }
+
+    #[inline(always)]
+    fn relax_in_two_phases<S: Simd>(
+        self,
+        simd: S,
+        alternation: &[i16],
+        steps: &mut [i16; PIECE + 2 * SHORT_STRIDE],
+    ) {
+        let (stride, len) = (self.stride, self.flow.len() * LANES);
+        // The zeros before and after the steps stand for the edges outside.
+        steps[SHORT_STRIDE + len..][..SHORT_STRIDE].fill(0);
+        for phase in [0, stride] {
+            let ends = self
+                .excess
+                .as_chunks::<LANES>()
+                .0
+                .iter()
+                .zip(self.excess[stride..].as_chunks::<LANES>().0);
+            let edges = self
+                .flow
+                .iter_mut()
+                .zip(self.forward.iter().zip(self.backward));
+            let masks = alternation[phase..].as_chunks::<LANES>().0.iter();
+            let outputs = masks.zip(steps[SHORT_STRIDE..].as_chunks_mut::<LANES>().0);
+            for (((tail, head), (flow, capacities)), (mask, step)) in ends.zip(edges).zip(outputs) {
+                let wanted = wanted(
+                    i16x16::from_slice(simd, tail),
+                    i16x16::from_slice(simd, head),
+                    self.damping,
+                );
+                push(
+                    simd,
+                    wanted & i16x16::from_slice(simd, mask),
+                    flow,
+                    capacities,
+                )
+                .store_slice(step);
+            }
+            let (leaving, arriving) = (&steps[SHORT_STRIDE..], &steps[SHORT_STRIDE - stride..]);
+            let vectors = self.excess[..len].as_chunks_mut::<LANES>().0.iter_mut();
+            for ((excess, leaving), arriving) in vectors
+                .zip(leaving.as_chunks::<LANES>().0)
+                .zip(arriving.as_chunks::<LANES>().0)
+            {
+                let change = i16x16::from_slice(simd, arriving) - i16x16::from_slice(simd, leaving);
+                (i16x16::from_slice(simd, excess) + change).store_slice(excess);
+            }
+            self.excess[len..]
+                .iter_mut()
+                .zip(&arriving[len..])
+                .for_each(|(excess, step)| *excess += step);
+        }
+    }
+}
+
+/// The difference, less the share of it that is two to the power `-damping`.
+#[inline(always)]
+fn wanted<S: Simd>(tail: i16x16<S>, head: i16x16<S>, damping: u32) -> i16x16<S> {
+    let difference = tail.saturating_sub(head);
+    difference - (difference.saturating_add((1i16 << damping) >> 1) >> damping)
+}
+
+/// Adds as much of `wanted` to `flow` as the capacities allow, and returns what it added.
+#[inline(always)]
+fn push<S: Simd>(
+    simd: S,
+    wanted: i16x16<S>,
+    flow: &mut Vector,
+    (forward, backward): (&Vector, &Vector),
+) -> i16x16<S> {
+    let old = i16x16::from_slice(simd, flow);
+    let new = old
+        .saturating_add(wanted)
+        .min(i16x16::from_slice(simd, forward))
+        .max(-i16x16::from_slice(simd, backward));
+    new.store_slice(flow);
+    new - old
+}

@@ -1,0 +1,118 @@
+//! Finding new parents for orphans.
+//!
+//! An orphan takes the shallowest node that can feed it. If that makes it deeper, its children
+//! become orphans in turn. If only nodes of the front's next level can feed it, it is set free.
+
+use std::hint::select_unpredictable as select;
+
+use super::{
+    BLOCK, BRANCHLESS_DEGREE, FIRST_ARC, Network, Queue, ROOT, Search, for_each_arc, sign,
+};
+
+/// Orphans between two looks for a region that is cut off.
+const BATCH: u64 = 64;
+/// An orphan that sinks by more than this in one adoption is taken to be cut off.
+const RUNAWAY_DEPTH: i32 = 16;
+
+impl<N: Network> Search<'_, N> {
+    #[inline(never)]
+    pub(super) fn adopt_orphans<const SOURCE: bool>(&mut self) {
+        let mut orphans = std::mem::take(&mut self.orphans);
+        let front_depth = self.front::<SOURCE>().depth;
+        // Nodes that are cut off would adopt each other until they are as deep as the front. One
+        // orphan is watched for that, and a new one whenever the count of orphans has doubled.
+        let (mut watched, mut watched_depth, mut count) = (0, i32::MAX, 0u64);
+        while let Some(node) = orphans.pop() {
+            count += 1;
+            let old_depth = self.depth::<SOURCE>(node);
+            let (parent, depth) = self.best_parent::<SOURCE>(node, front_depth);
+            self.grove.parent[node] = parent;
+            if parent == ROOT {
+                self.set_free::<SOURCE>(node, &mut orphans);
+            } else if depth > old_depth && old_depth > 0 {
+                self.grove.level[node] = depth * sign::<SOURCE>();
+                if depth == front_depth {
+                    self.front::<SOURCE>().next.push(node);
+                }
+                self.orphan_children(node, &mut orphans);
+            } else if old_depth == 0 {
+                // Queued twice, and set free the first time.
+                self.grove.parent[node] = ROOT;
+            }
+
+            if count % BATCH == 0 {
+                if self.depth::<SOURCE>(watched).saturating_sub(watched_depth) > RUNAWAY_DEPTH {
+                    self.fell_orphans::<SOURCE>(&mut orphans);
+                } else if count.is_power_of_two() {
+                    (watched, watched_depth) = (node, old_depth);
+                }
+            }
+        }
+        self.work += count;
+        self.orphans = orphans;
+    }
+
+    /// Sets free every orphan that would get deeper, and has the forest grow back where it can.
+    #[cold]
+    fn fell_orphans<const SOURCE: bool>(&mut self, orphans: &mut Queue) {
+        let mut felled = Vec::new();
+        while let Some(node) = orphans.pop() {
+            let (parent, _) = self.best_parent::<SOURCE>(node, self.depth::<SOURCE>(node).max(1));
+            self.grove.parent[node] = parent;
+            if parent == ROOT {
+                self.set_free::<SOURCE>(node, orphans);
+                felled.push(node as u32);
+            }
+        }
+        self.work += felled.len() as u64;
+        for node in felled.into_iter().map(|node| node as usize) {
+            for_each_arc!(self.network, node, |arc, neighbour| {
+                if self.depth::<SOURCE>(neighbour) > 0
+                    && self.feeds::<SOURCE>(neighbour, arc ^ 1, node)
+                {
+                    self.front::<SOURCE>().current.push(neighbour);
+                }
+            });
+        }
+    }
+
+    /// The parent that makes `node` shallowest, and that depth; `ROOT` if it is above `max_depth`.
+    #[inline(always)]
+    fn best_parent<const SOURCE: bool>(&self, node: usize, max_depth: i32) -> (u16, i32) {
+        // Less one and unsigned, the depths of nodes outside the forest are the greatest.
+        let (mut parent, mut least) = (ROOT, (max_depth - 1) as u32);
+        for_each_arc!(self.network, node, |arc, neighbour| {
+            let rank = (self.depth::<SOURCE>(neighbour) - 1) as u32;
+            if self.network.degree() <= BRANCHLESS_DEGREE || rank < least {
+                let rank = select(
+                    self.feeds::<SOURCE>(neighbour, arc ^ 1, node),
+                    rank,
+                    u32::MAX,
+                );
+                parent = select(rank < least, FIRST_ARC + arc as u16, parent);
+                least = least.min(rank);
+            }
+        });
+        (parent, least as i32 + 2)
+    }
+
+    #[inline(always)]
+    fn set_free<const SOURCE: bool>(&mut self, node: usize, orphans: &mut Queue) {
+        self.grove.level[node] = 0;
+        if !SOURCE {
+            self.grove.changed[node / BLOCK] = true;
+        }
+        self.orphan_children(node, orphans);
+    }
+
+    #[inline(always)]
+    fn orphan_children(&self, node: usize, orphans: &mut Queue) {
+        orphans.reserve(self.network.degree());
+        for_each_arc!(self.network, node, |arc, neighbour| {
+            orphans.push_if(
+                neighbour,
+                self.grove.parent[neighbour] == FIRST_ARC + (arc ^ 1) as u16,
+            );
+        });
+    }
+}

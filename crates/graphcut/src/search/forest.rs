@@ -1,0 +1,142 @@
+//! The state of the search, which outlives a solve.
+
+use std::ops::Range;
+
+use mrf_core::memory::{Buffer, OutOfMemory};
+
+use super::Queue;
+
+/// Changes of side are noted for blocks of this many nodes.
+pub(crate) const BLOCK: usize = 256;
+
+/// The parent of a root or a free node.
+pub(super) const ROOT: u16 = 0;
+/// The parent of a node that waits for adoption.
+pub(super) const ORPHAN: u16 = 1;
+/// Other parents are this plus the arc that leads to them.
+pub(super) const FIRST_ARC: u16 = 2;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Forest {
+    /// A node's depth in the source's forest; minus its depth in the sink's; or 0 if it is free.
+    pub(crate) level: Buffer<i32>,
+    parent: Buffer<u16>,
+    /// For each block, whether a node may have joined or left the sink's forest.
+    pub(crate) changed: Vec<bool>,
+}
+
+/// A range of a forest's nodes, counted from its start.
+pub(crate) struct Grove<'a> {
+    pub(crate) level: &'a mut [i32],
+    pub(super) parent: &'a mut [u16],
+    pub(super) changed: &'a mut [bool],
+}
+
+impl Forest {
+    pub(crate) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
+        Ok(Self {
+            level: Buffer::zeros(nodes)?,
+            parent: Buffer::zeros(nodes)?,
+            changed: vec![true; nodes.div_ceil(BLOCK)],
+        })
+    }
+
+    pub(crate) fn whole(&mut self) -> Grove<'_> {
+        Grove {
+            level: &mut self.level,
+            parent: &mut self.parent,
+            changed: &mut self.changed,
+        }
+    }
+
+    /// Splits the nodes into consecutive `ranges`, each beginning with a block.
+    pub(crate) fn groves(&mut self, ranges: &[Range<usize>]) -> Vec<Grove<'_>> {
+        let Grove {
+            mut level,
+            mut parent,
+            mut changed,
+        } = self.whole();
+        let split = |range: &Range<usize>| Grove {
+            level: level.split_off_mut(..range.len()).unwrap_or_default(),
+            parent: parent.split_off_mut(..range.len()).unwrap_or_default(),
+            changed: changed
+                .split_off_mut(..range.len().div_ceil(BLOCK))
+                .unwrap_or_default(),
+        };
+        ranges.iter().map(split).collect()
+    }
+}
+
+impl Grove<'_> {
+    /// Starts afresh: each node is a root of the side of its excess, or free.
+    #[inline(always)]
+    pub(crate) fn plant(&mut self, excess: &[i16]) {
+        self.level
+            .iter_mut()
+            .zip(excess)
+            .for_each(|(level, excess)| *level = excess.signum().into());
+        self.parent.fill(ROOT);
+        self.changed.fill(true);
+    }
+}
+
+/// The nodes of one forest that may still feed a node outside it.
+#[derive(Debug, Clone)]
+pub(super) struct Front {
+    /// The depth of the nodes in `next`. None is deeper.
+    pub(super) depth: i32,
+    pub(super) current: Queue,
+    pub(super) next: Queue,
+}
+
+impl Default for Front {
+    fn default() -> Self {
+        Self {
+            depth: 2,
+            current: Queue::default(),
+            next: Queue::default(),
+        }
+    }
+}
+
+impl Front {
+    pub(super) fn is_empty(&self) -> bool {
+        self.current.is_empty() && self.next.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Fronts {
+    pub(super) source: Front,
+    pub(super) sink: Front,
+}
+
+impl Fronts {
+    /// Has `node`, whose level is `level`, look at its arcs again.
+    #[inline]
+    pub(crate) fn activate(&mut self, node: usize, level: i32) {
+        match level.signum() {
+            1 => self.source.current.push(node),
+            -1 => self.sink.current.push(node),
+            _ => {}
+        }
+    }
+
+    /// Takes over the fronts of a grove that begins at `start`.
+    pub(crate) fn absorb(&mut self, other: Self, start: usize) {
+        for (own, mut other) in [
+            (&mut self.source, other.source),
+            (&mut self.sink, other.sink),
+        ] {
+            own.depth = own.depth.max(other.depth + 1);
+            while let Some(node) = other.current.pop().or_else(|| other.next.pop()) {
+                own.current.push(start + node);
+            }
+        }
+    }
+
+    /// The greatest depth that a node can have.
+    pub(crate) fn depth(&self) -> i32 {
+        self.source.depth.max(self.sink.depth)
+    }
+}

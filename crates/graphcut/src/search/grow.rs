@@ -1,0 +1,73 @@
+//! Growing a forest by one level.
+
+use std::hint::select_unpredictable as select;
+
+use super::{BLOCK, BRANCHLESS_DEGREE, FIRST_ARC, Network, Search, for_each_arc, sign};
+
+impl<N: Network> Search<'_, N> {
+    /// Closes the current nodes of the front, which is then the next ones. False if stopped.
+    pub(super) fn grow_one_level<const SOURCE: bool>(
+        &mut self,
+        should_stop: &mut impl FnMut(u64) -> bool,
+    ) -> bool {
+        while !should_stop(self.work) {
+            let front = self.front::<SOURCE>();
+            let Some(node) = front.current.pop() else {
+                std::mem::swap(&mut front.current, &mut front.next);
+                front.depth += 1;
+                return true;
+            };
+            self.close::<SOURCE>(node);
+        }
+        false
+    }
+
+    /// Closes `node`, unless it has left the forest or waits among the next nodes.
+    #[inline(always)]
+    fn close<const SOURCE: bool>(&mut self, node: usize) {
+        while (1..self.front::<SOURCE>().depth).contains(&self.depth::<SOURCE>(node)) {
+            let Some((arc, neighbour)) = self.claim_free_neighbours::<SOURCE>(node) else {
+                return;
+            };
+            if SOURCE {
+                self.augment(node, arc, neighbour);
+            } else {
+                self.augment(neighbour, arc ^ 1, node);
+            }
+        }
+    }
+
+    /// Returns the arc and the far end of a bridge at `node`, if there is one.
+    #[inline(always)]
+    fn claim_free_neighbours<const SOURCE: bool>(&mut self, node: usize) -> Option<(usize, usize)> {
+        self.work += 1;
+        if !SOURCE {
+            // Every node that joins comes here, unless it leaves first.
+            self.grove.changed[node / BLOCK] = true;
+        }
+        let degree = self.network.degree();
+        let child_level = self.front::<SOURCE>().depth * sign::<SOURCE>();
+        self.front::<SOURCE>().next.reserve(degree);
+        let mut bridge = usize::MAX;
+        for_each_arc!(self.network, node, |arc, neighbour| {
+            let depth = self.depth::<SOURCE>(neighbour);
+            if degree <= BRANCHLESS_DEGREE || depth <= 0 {
+                let feeds = self.feeds::<SOURCE>(node, arc, neighbour);
+                let claimed = feeds & (depth == 0);
+                bridge = select(feeds & (depth < 0), arc, bridge);
+                let (level, parent) = (
+                    &mut self.grove.level[neighbour],
+                    &mut self.grove.parent[neighbour],
+                );
+                *level = select(claimed, child_level, *level);
+                *parent = select(claimed, FIRST_ARC + (arc ^ 1) as u16, *parent);
+                self.front::<SOURCE>().next.push_if(neighbour, claimed);
+            }
+        });
+        if bridge == usize::MAX {
+            None
+        } else {
+            Some((bridge, self.network.neighbour(node, bridge)?))
+        }
+    }
+}

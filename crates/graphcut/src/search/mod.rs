@@ -1,0 +1,212 @@
+//! The exact finish: incremental breadth-first search with excesses, after Goldberg, Hed, Kaplan,
+//! Kohli, Tarjan and Werneck, "Faster and more dynamic maximum flow" (2015).
+//!
+//! A node's *excess* is its terminal cost less the flow that leaves it; a negative one is a deficit.
+//! An arc is *open* if it has residual capacity. Two forests grow towards each other along open
+//! arcs: the source's from the excesses, and the sink's from the deficits. An open arc from the
+//! first to the second is a *bridge*, and flow is pushed across it.
+//!
+//! Between operations:
+//!
+//! 1. The nodes with an excess are the source forest's roots, and those with a deficit the sink's.
+//! 2. A child is deeper than its parent, and their arc is open towards the sink.
+//! 3. A node of a forest is in its [`Front`], or *closed*: all that it can feed is in its forest.
+//!
+//! So once the sink's front is empty, its forest is the set of nodes that can reach a deficit, and
+//! no excess lies in it. It is the sink side of the minimum cut that has the smallest sink side.
+//!
+//! Depths start as distances from the roots, which makes the search fast, but nothing above needs
+//! that. To add open arcs, it is therefore enough to put their ends in the fronts.
+
+mod adopt;
+mod augment;
+mod forest;
+mod grow;
+mod queue;
+
+use std::ops::{Add, Neg, Sub};
+
+pub(crate) use forest::{BLOCK, Forest, Fronts, Grove};
+
+use forest::{FIRST_ARC, Front, ROOT};
+use queue::Queue;
+
+/// A residual network in which every node has the same arcs, numbered so that `arc ^ 1` leads back.
+pub(crate) trait Network {
+    type Flow: Copy
+        + Ord
+        + Default
+        + Add<Output = Self::Flow>
+        + Sub<Output = Self::Flow>
+        + Neg<Output = Self::Flow>;
+
+    /// The number of arcs at a node. Even.
+    fn degree(&self) -> usize;
+    fn neighbour(&self, node: usize, arc: usize) -> Option<usize>;
+    fn is_open(&self, node: usize, arc: usize, neighbour: usize) -> bool;
+    fn residual(&mut self, node: usize, arc: usize, neighbour: usize) -> Self::Flow;
+    /// Changes the residual capacities of an arc and its reverse, and no excess.
+    fn push(&mut self, node: usize, arc: usize, neighbour: usize, amount: Self::Flow);
+    fn excess(&mut self, node: usize) -> Self::Flow;
+    fn add_excess(&mut self, node: usize, amount: Self::Flow);
+}
+
+/// Runs `$body` for each arc of a node. Arcs go in pairs so that each one's parity is a constant.
+macro_rules! for_each_arc {
+    ($network:expr, $node:expr, |$arc:ident, $neighbour:ident| $body:block) => {
+        for pair in 0..$network.degree() / 2 {
+            let $arc = 2 * pair;
+            if let Some($neighbour) = $network.neighbour($node, $arc) $body
+            let $arc = 2 * pair + 1;
+            if let Some($neighbour) = $network.neighbour($node, $arc) $body
+        }
+    };
+}
+use for_each_arc;
+
+/// Up to this degree, testing every arc without branching beats skipping the hopeless ones.
+const BRANCHLESS_DEGREE: usize = 8;
+
+/// Nodes visited between two looks at the interrupt.
+const POLL_INTERVAL: u64 = 1 << 14;
+
+/// Methods with a `SOURCE` parameter work on one forest, and see the sink's as if it were the
+/// source's: with arcs reversed, and signs of levels and excesses flipped.
+pub(crate) struct Search<'a, N> {
+    network: N,
+    grove: Grove<'a>,
+    fronts: &'a mut Fronts,
+    /// Nodes that have lost their parent, or their excess as a root.
+    orphans: Queue,
+    /// Nodes left with an excess of the wrong sign for their forest.
+    debtors: Vec<u32>,
+    /// Passes that may still push more than a path can carry. Without that, the search must end.
+    bold_passes: usize,
+    /// Nodes visited.
+    work: u64,
+}
+
+#[inline(always)]
+const fn sign<const SOURCE: bool>() -> i32 {
+    if SOURCE { 1 } else { -1 }
+}
+
+impl<'a, N: Network> Search<'a, N> {
+    pub(crate) fn new(network: N, grove: Grove<'a>, fronts: &'a mut Fronts) -> Self {
+        let bold_passes = (2 * grove.level.len()).min(1 << 28);
+        Self {
+            network,
+            grove,
+            fronts,
+            orphans: Queue::default(),
+            debtors: Vec::new(),
+            bold_passes,
+            work: 0,
+        }
+    }
+
+    /// Searches until the flow is maximal, or until `interrupted` says so. True in the first case.
+    ///
+    /// `edited` are the nodes whose excess has changed since the forests were last in order.
+    pub(crate) fn resume(
+        mut self,
+        edited: &[usize],
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> bool {
+        let mut next_poll = POLL_INTERVAL;
+        let mut should_stop = |work: u64| {
+            work >= next_poll && {
+                next_poll = work + POLL_INTERVAL;
+                interrupted()
+            }
+        };
+        for &node in edited {
+            if should_stop(self.work) {
+                return false;
+            }
+            self.notice(node);
+        }
+
+        // Whichever forest has cost less grows next.
+        let (mut source_work, mut sink_work) = (0, 0);
+        while !self.fronts.sink.is_empty() {
+            let before = self.work;
+            let (completed, spent) = if source_work < sink_work && !self.fronts.source.is_empty() {
+                (
+                    self.grow_one_level::<true>(&mut should_stop),
+                    &mut source_work,
+                )
+            } else {
+                (
+                    self.grow_one_level::<false>(&mut should_stop),
+                    &mut sink_work,
+                )
+            };
+            if !completed {
+                return false;
+            }
+            *spent += 1 + self.work - before;
+            self.bold_passes = self.bold_passes.saturating_sub(1);
+        }
+        true
+    }
+
+    /// Restores the first invariant at a node whose excess was changed from outside.
+    fn notice(&mut self, node: usize) {
+        self.work += 1;
+        let excess = self.network.excess(node).cmp(&N::Flow::default()) as i32;
+        match self.grove.level[node].signum() {
+            0 => self.plant(node),
+            side if side == excess => self.grove.parent[node] = ROOT,
+            1 => self.settle::<true>(node),
+            _ => self.settle::<false>(node),
+        }
+    }
+
+    /// Makes a free node a root, if it has an excess or a deficit.
+    fn plant(&mut self, node: usize) {
+        let side = self.network.excess(node).cmp(&N::Flow::default()) as i32;
+        if side != 0 {
+            let front = if side > 0 {
+                &mut self.fronts.source
+            } else {
+                &mut self.fronts.sink
+            };
+            front.next.push(node);
+            (self.grove.level[node], self.grove.parent[node]) = (side * front.depth, ROOT);
+            self.grove.changed[node / BLOCK] = true;
+        }
+    }
+
+    #[inline(always)]
+    fn front<const SOURCE: bool>(&mut self) -> &mut Front {
+        if SOURCE {
+            &mut self.fronts.source
+        } else {
+            &mut self.fronts.sink
+        }
+    }
+
+    /// Positive in this forest, zero for a free node, negative in the other forest.
+    #[inline(always)]
+    fn depth<const SOURCE: bool>(&self, node: usize) -> i32 {
+        self.grove.level[node] * sign::<SOURCE>()
+    }
+
+    /// Whether `child`, at the end of `arc`, could hang from `parent`.
+    #[inline(always)]
+    fn feeds<const SOURCE: bool>(&self, parent: usize, arc: usize, child: usize) -> bool {
+        if SOURCE {
+            self.network.is_open(parent, arc, child)
+        } else {
+            self.network.is_open(child, arc ^ 1, parent)
+        }
+    }
+
+    /// The arc to the parent of `node`, and that parent.
+    #[inline(always)]
+    fn parent(&self, node: usize) -> Option<(usize, usize)> {
+        let arc = usize::from(self.grove.parent[node].checked_sub(FIRST_ARC)?);
+        Some((arc, self.network.neighbour(node, arc)?))
+    }
+}

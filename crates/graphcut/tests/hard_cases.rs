@@ -1,0 +1,166 @@
+//! Inputs on which cuts are known to go wrong, hang or abort.
+
+use std::ops::ControlFlow;
+
+use graphcut::{GraphCut, GridCut};
+use mrf_core::ndarray::{Array2, Array3, array};
+use mrf_core::testing::Draw;
+use mrf_core::{Control, GridBuilder, Model, Pairwise, Solution, Solver, Stop};
+
+const INF: f64 = f64::INFINITY;
+
+fn solve(grid: GridBuilder<'_>) -> Solution {
+    GraphCut
+        .solve(&grid.build().unwrap(), &mut Control::new())
+        .unwrap()
+}
+
+fn chain(unary: Array2<f64>, weights: &[f64]) -> (Vec<u32>, f64, Stop) {
+    let solution = solve(Model::grid(&unary, Pairwise::potts()).axis_weights(0, weights));
+    (solution.labels, solution.energy, solution.stop)
+}
+
+#[test]
+fn small_chains_have_their_known_optima() {
+    let optimal = |labels: &[u32], energy| (labels.to_vec(), energy, Stop::Optimal);
+    assert_eq!(
+        chain(array![[9., 1.], [1., 9.], [9., 1.]], &[1., 1.]),
+        optimal(&[1, 0, 1], 5.0)
+    );
+    assert_eq!(
+        chain(array![[INF, 1.], [9., 1.]], &[1.]),
+        optimal(&[1, 1], 2.0)
+    );
+    assert_eq!(
+        chain(array![[0.1, INF], [INF, 0.1]], &[1e9]),
+        optimal(&[0, 1], 1000000000.2)
+    );
+    assert_eq!(
+        chain(array![[0., 1e-9], [2e-9, 0.], [0., 1e10]], &[1e10, 0.]),
+        optimal(&[1, 1, 0], 1e-9)
+    );
+    assert_eq!(
+        chain(array![[1e10, 0.], [1e-9, 0.], [0., 1e10]], &[1e9, 1e9]).0,
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn any_huge_number_serves_as_infinity() {
+    for huge in [1e15, 1e30, 1e100, f64::MAX, INF] {
+        for unit in [1.0, 0.1, 1e-200] {
+            let unary = array![[0., huge], [3., 0.], [0., 1.], [0., 0.], [huge, 0.]]
+                .mapv(|c| if c == huge { c } else { c * unit });
+            let (labels, energy, stop) = chain(unary, &[huge, 3.0 * unit, unit, huge]);
+            assert_eq!(
+                (labels, stop),
+                (vec![0, 0, 0, 1, 1], Stop::Optimal),
+                "{huge} beside {unit}"
+            );
+            assert_eq!(energy, 3.0 * unit + unit);
+        }
+    }
+}
+
+#[test]
+fn contradictions_are_proved_infeasible() {
+    for (_, energy, stop) in [
+        chain(array![[0., INF], [5., 0.], [INF, 0.]], &[INF, INF]),
+        chain(array![[0., 1.], [INF, INF]], &[1.]),
+    ] {
+        assert_eq!((energy, stop), (INF, Stop::Infeasible));
+    }
+}
+
+#[test]
+fn directed_weights_are_paid_one_way_only() {
+    let unary = array![[0, 9], [0, 0], [9, 0]];
+    let leaving_zero = Pairwise::table(&array![[0, 1], [0, 0]]);
+    let solution = solve(
+        Model::grid(&unary, leaving_zero)
+            .offset_weights(&[1], &[3, 5])
+            .offset_weights(&[-1], &[7, 1]),
+    );
+    assert_eq!((solution.labels, solution.energy), (vec![0, 1, 1], 3.0));
+}
+
+#[test]
+fn a_very_long_path_takes_linear_time() {
+    let len = 300_000;
+    let mut unary = Array2::<i32>::zeros((len, 2));
+    (unary[[0, 1]], unary[[len - 1, 0]]) = (1000, 1000);
+    let mut weights = vec![100; len - 1];
+    weights[10] = 7;
+    let solution = solve(Model::grid(&unary, Pairwise::potts()).axis_weights(0, &weights));
+    assert_eq!(
+        (
+            solution.energy,
+            solution.labels.iter().position(|&label| label == 1)
+        ),
+        (7.0, Some(11))
+    );
+}
+
+#[test]
+fn what_cannot_be_cut_is_named() {
+    let unary = Array3::<u8>::zeros((3, 4, 2));
+    let mut weights = Array2::<i32>::ones((3, 3));
+    weights[[2, 1]] = -1;
+    let grid = || Model::grid(&unary, Pairwise::potts());
+    for (model, words) in [
+        (
+            grid().axis_weights(1, &weights).build(),
+            "the edge from cell [2, 1] to cell [2, 2] is not submodular",
+        ),
+        (
+            Model::grid(&unary, Pairwise::table(&array![[INF, 0.], [0., 0.]])).build(),
+            "not submodular",
+        ),
+        (
+            Model::grid(&Array2::<u8>::zeros((3, 5)), Pairwise::potts()).build(),
+            "it has 5 labels",
+        ),
+        (
+            grid().build().unwrap().with_label_costs(&[1.0, 1.0]),
+            "label costs",
+        ),
+        (
+            Model::graph(&array![[0, 1]], [], Pairwise::potts()).build(),
+            "not a grid",
+        ),
+    ] {
+        let message = GraphCut
+            .solve(&model.unwrap(), &mut Control::new())
+            .unwrap_err()
+            .to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn a_cancelled_solve_gives_a_valid_bound_and_can_be_resumed() {
+    let mut draw = Draw::new(1);
+    let unary = Array3::from_shape_simple_fn((200, 300, 2), || draw.fraction());
+    let model = Model::grid(&unary, Pairwise::potts())
+        .weight(0.4)
+        .build()
+        .unwrap();
+    let optimum = GraphCut.solve(&model, &mut Control::new()).unwrap();
+
+    let mut cut = GridCut::new(model.clone()).unwrap();
+    let stopped = cut
+        .solve(&mut Control::new().time_limit(std::time::Duration::ZERO))
+        .unwrap();
+    assert_eq!((stopped.stop, stopped.optimal), (Stop::TimeLimit, false));
+    assert_eq!(model.energy(&stopped.labels), Ok(stopped.energy));
+    assert!(stopped.lower_bound.unwrap() <= optimum.energy && optimum.energy < stopped.energy);
+
+    let cancelled = cut
+        .solve(&mut Control::new().observer(|_| ControlFlow::Break(())))
+        .unwrap();
+    assert!(cancelled.lower_bound.unwrap() <= optimum.energy);
+    assert_eq!(
+        cut.solve(&mut Control::new()).unwrap().labels,
+        optimum.labels
+    );
+}
