@@ -14,7 +14,7 @@ use crate::Image;
 /// The number of cells in a picture, at the default detail.
 const PICTURE_CELLS: f32 = 12000.0;
 /// The number of cells in a volume, at the default detail.
-const VOLUME_CELLS: f32 = 150000.0;
+const VOLUME_CELLS: f32 = 100000.0;
 /// The cells are made smaller, up to this many times as many, to keep a tenth of that number in a box.
 const BOX_REFINEMENT: f32 = 16.0;
 /// The weight of texture beside colour.

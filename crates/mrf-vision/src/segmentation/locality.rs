@@ -26,10 +26,10 @@ const FLAT_COST: f32 = 1.2;
 /// Distances below this one are all alike.
 const NEAR: f32 = 10.0;
 /// The share of its distance that is left to a border cell that is taken for background.
-const BORDER_DISCOUNT: f32 = 0.3;
+const BORDER_DISCOUNT: f32 = 0.2;
 
-/// The share of a box that is taken to be background at first.
-const BOX_QUANTILE: f32 = 0.3;
+/// The share of a box that is nearer to the background than to an object without scribbles.
+const BOX_QUANTILE: f32 = 0.55;
 
 /// The geodesic distance from each cell to each label's marks.
 #[derive(Clone, Debug)]
@@ -122,7 +122,7 @@ impl Locality {
             return;
         }
 
-        // An object with a box but no scribble is as near as the background is to a typical cell.
+        // An object with a box but no scribble is as near as the background is to a typical cell of it.
         let mut inside: Vec<_> = self.distances[self.background]
             .iter()
             .copied()

@@ -6,6 +6,7 @@ use super::CoarseTerms;
 use crate::segmentation::CLASSES;
 use crate::segmentation::appearance::{Appearance, draw};
 use crate::segmentation::colour::survey;
+use crate::segmentation::lanes::exp;
 
 /// How many samples a colour model takes from its scribbles.
 const SCRIBBLE_SAMPLES: usize = 200;
@@ -25,9 +26,13 @@ impl CoarseTerms<'_> {
         self.claim_border();
         let cells = 0..self.features.len();
         self.labels = cells.map(|cell| self.locality.nearest(cell)).collect();
-        let trust = |cell, label| {
+        let trust = |cell: usize, label: usize| {
             let lead = self.locality.lead(cell, label);
-            (lead * lead) * (lead * lead)
+            if label == self.locality.background {
+                return lead;
+            }
+            // What an object wrongly learns now, the refits will confirm, so it is more careful.
+            (lead * lead) * (lead * lead) * exp(-0.5 * self.colour_costs[cell][label])
         };
         self.fit(from_fn(|label| {
             self.samples(label, |cell| trust(cell, label))

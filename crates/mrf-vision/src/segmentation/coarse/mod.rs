@@ -24,8 +24,10 @@ use crate::Image;
 
 /// The cost of parting two equal cells, in nats.
 const SMOOTHNESS: f32 = 24.0;
-/// The power of the geodesic distance by which a class's probability falls.
+/// The power of the geodesic distance by which a class's probability falls in a picture.
 const LOCALITY: f32 = 1.5;
+/// The same in a volume, where far more of the image lies within twice a distance.
+const VOLUME_LOCALITY: f32 = 3.0;
 
 /// The energy of a segmentation on a coarse grid of about the same size for any image.
 ///
@@ -143,7 +145,12 @@ impl<'a> CoarseTerms<'a> {
 
     fn update_unary(&mut self, mut changed: impl FnMut(UnaryEdit)) {
         const RUN: usize = 256;
-        let (weight, resolution) = (LOCALITY * self.options.locality, self.boundary.resolution);
+        let power = if self.tiling.cells.is_volume() {
+            VOLUME_LOCALITY
+        } else {
+            LOCALITY
+        };
+        let (weight, resolution) = (power * self.options.locality, self.boundary.resolution);
         let mut fresh = [[0.0; CLASSES]; RUN];
         for (start, unary) in (0..).step_by(RUN).zip(self.unary.chunks_mut(RUN)) {
             let cells = start..start + unary.len();

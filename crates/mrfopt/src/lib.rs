@@ -1,0 +1,30 @@
+//! Solvers for the labelling problems of computer vision, and whole jobs built on them.
+//!
+//! ```
+//! use mrfopt::ndarray::Array2;
+//! use mrfopt::vision::Image;
+//! use mrfopt::{Control, Marks, SegmentOptions};
+//!
+//! let is_disc = |(y, x): (usize, usize)| y.abs_diff(30).pow(2) + x.abs_diff(40).pow(2) < 400;
+//! let grey = Array2::from_shape_fn((60, 80), |place| if is_disc(place) { 200u8 } else { 50 });
+//! let mut scribbles = Array2::zeros((60, 80));
+//! scribbles[[30, 40]] = 1;
+//! scribbles[[5, 5]] = 2;
+//!
+//! let image = Image::from_grey(grey.view())?;
+//! let marks = Marks::from_scribbles(scribbles.view())?;
+//! let found = mrfopt::segment(&image, marks, &SegmentOptions::default(), &mut Control::new())?;
+//! assert!(found.solution.optimal);
+//! assert_eq!(found.mask, grey.mapv(|grey| if grey == 200 { 1 } else { 2 }).into_dyn());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The models and the solvers' contract come from `mrf_core`, whose items are all here.
+
+mod segmentation;
+
+pub use graphcut;
+pub use mrf_core::*;
+pub use mrf_vision as vision;
+pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, SegmentOptions};
+pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};
