@@ -1,0 +1,97 @@
+//! `mrfopt segment`.
+
+mod arguments;
+mod hints;
+
+use std::path::PathBuf;
+
+pub(super) use arguments::Arguments;
+use clap::error::ErrorKind;
+use hints::{Hints, other_class};
+use mrfopt::{
+    Background,
+    vision::{ImageFile, Labelling, Legend, Output, Rendering, WriteError, innermost_class},
+};
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::{progress, report::Report, save};
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
+    let mut options = arguments.method.options();
+    if let Err(error) = options.validate() {
+        clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit();
+    }
+    let (image, scribbles) = rayon::join(
+        || ImageFile::read(&arguments.image),
+        || {
+            arguments
+                .scribbles
+                .as_ref()
+                .map(ImageFile::read)
+                .transpose()
+        },
+    );
+    let image = &image?;
+    let Hints {
+        marks,
+        legend,
+        object,
+    } = Hints::gather(arguments, image, scribbles?)?;
+    let outputs = plan_outputs(arguments, image, &legend)?;
+
+    if let Some(object) = object {
+        options.background = Background::Class(other_class(object));
+    }
+    // One cut for the first models, one after each refit, and one at full resolution.
+    let cuts = options.refits as u64 + 2;
+    let found = mrfopt::segment(
+        image.image(),
+        marks,
+        &options,
+        &mut progress::control("cuts", cuts),
+    )?;
+
+    let labels = found.mask.as_slice().expect("the mask is in C order");
+    let object = object.unwrap_or_else(|| innermost_class(labels, image.image().shape(), 2));
+    let labelling = Labelling {
+        image,
+        labels,
+        legend: &legend,
+        object,
+    };
+    let encoded = outputs.par_iter().map(|output| output.encode(&labelling));
+    save::all_or_none(encoded.collect::<Result<_, _>>()?)?;
+
+    let mut report = Report::of(&found.solution);
+    for (name, class) in [("object", object), ("background", other_class(object))] {
+        let paint = legend.paints()[usize::from(class) - 1].to_string();
+        let pixels = labels.iter().filter(|&&label| label == class).count();
+        let percent = 100.0 * pixels as f64 / labels.len() as f64;
+        let text = format!("{paint}, {pixels} pixels ({percent:.1}%)");
+        report.add(name, text, json!({ "paint": paint, "pixels": pixels }));
+    }
+    Ok(report)
+}
+
+fn plan_outputs(
+    arguments: &Arguments,
+    image: &ImageFile,
+    legend: &Legend,
+) -> Result<Vec<Output>, WriteError> {
+    let wanted = [
+        (Some(&arguments.output), Rendering::Mask),
+        (arguments.overlay.as_ref(), Rendering::Overlay),
+        (arguments.cutout.as_ref(), Rendering::Cutout),
+    ];
+    let plan = |(path, rendering): (Option<&PathBuf>, _)| {
+        Some(Output::plan(path?, rendering, image, legend))
+    };
+    let outputs = wanted
+        .into_iter()
+        .filter_map(plan)
+        .collect::<Result<Vec<_>, _>>()?;
+    let inputs = arguments.scribbles.iter().chain([&arguments.image]);
+    Output::check_distinct(&outputs, &inputs.map(PathBuf::as_path).collect::<Vec<_>>())?;
+    Ok(outputs)
+}

@@ -1,0 +1,62 @@
+//! The `mrfopt` command. It translates arguments and presents results; no algorithm lives here.
+
+mod commands;
+mod progress;
+mod report;
+mod save;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::Parser;
+
+/// Solves the labelling problems of computer vision, with a bound on every answer that can have one
+#[derive(Parser)]
+#[command(name = "mrfopt", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+
+    /// Use at most N threads; the answer is the same [default: one per core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+
+    /// Print the result as one JSON object
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else {
+        return ExitCode::SUCCESS;
+    };
+    // If standard error is closed too, the status alone must do.
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    match error.downcast_ref::<save::Interrupted>() {
+        Some(interrupted) => interrupted.exit_code(),
+        None => ExitCode::FAILURE,
+    }
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<()> {
+    if let Some(threads) = arguments.threads {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(cores.min(threads.into()))
+            .build_global()?;
+    }
+    let report = arguments.command.run()?;
+    let text = if arguments.json {
+        report.json()
+    } else {
+        report.text()
+    };
+    match writeln!(io::stdout(), "{text}") {
+        // A reader such as `head` may leave early; the files are written all the same.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
