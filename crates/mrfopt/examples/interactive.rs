@@ -19,14 +19,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     segmenter.add_stroke(1, &stroke(240, 150..260))?;
     segmenter.add_stroke(2, &stroke(40, 100..540))?;
-    show("first strokes", &segmenter.solve(&mut control)?);
+    show("first strokes", segmenter.solve(&mut control)?);
 
     segmenter.add_stroke(1, &stroke(300, 490..530))?;
-    show("one more stroke", &segmenter.solve(&mut control)?);
-    show(
-        "colour models fitted again",
-        &segmenter.refit(&mut control)?,
-    );
+    show("one more stroke", segmenter.solve(&mut control)?);
+    show("colour models fitted again", segmenter.refit(&mut control)?);
     Ok(())
 }
 

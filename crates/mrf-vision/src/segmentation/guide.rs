@@ -47,6 +47,7 @@ impl Guide {
         Self { graph, blends }
     }
 
+    /// The gaps around the regions of these labels.
     pub(super) fn gaps(&self, labels: &[u8], seeds: &Seeds) -> Gaps {
         let limit = ((REACH + 0.5) * CELL).ceil() as u32;
         let mut gaps = vec![[0.0; CLASSES]; labels.len()];

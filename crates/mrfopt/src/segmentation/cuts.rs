@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use graphcut::GridCut;
 use mrf_core::ndarray::ArrayD;
-use mrf_core::{Model, Run, Solution, SolveError, Stop, memory, vectorized};
+use mrf_core::{Label, Model, Run, Solution, SolveError, Stop, memory, vectorized};
 use mrf_vision::Image;
 use mrf_vision::segmentation::{CoarseTerms, FineTerms, Marks, SegmentOptions};
 
@@ -37,15 +37,44 @@ pub(super) fn learn<'a>(
     Ok((FineTerms::new(terms), cut))
 }
 
-/// Ends the run with the cut of the pixels.
+/// What the cut of the pixels found.
+pub(super) struct LastCut {
+    labels: Vec<Label>,
+    energy: f64,
+    lower_bound: Option<f64>,
+    stop: Stop,
+}
+
+impl LastCut {
+    /// `labels` are the solution's, moved or copied out of it.
+    pub(super) fn new(labels: Vec<Label>, solution: &Solution) -> Self {
+        let Solution {
+            energy,
+            lower_bound,
+            stop,
+            ..
+        } = *solution;
+        Self {
+            labels,
+            energy,
+            lower_bound,
+            stop,
+        }
+    }
+}
+
+/// Ends the run with the cut of the pixels. `classes` is empty, or an earlier mask to write over.
 pub(super) fn finish(
     mut run: Run<'_>,
     model: &Model,
-    cut: Solution,
+    cut: LastCut,
+    mut classes: Vec<u8>,
 ) -> Result<Segmentation, SegmentError> {
     count_cut(&mut run)?;
     run.report(cut.energy, cut.lower_bound);
-    let mut classes = memory::zeros(cut.labels.len()).map_err(SolveError::from)?;
+    if classes.is_empty() {
+        classes = memory::zeros(cut.labels.len()).map_err(SolveError::from)?;
+    }
     vectorized(
         #[inline(always)]
         || {

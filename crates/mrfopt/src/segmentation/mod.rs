@@ -55,6 +55,7 @@ pub fn segment(
     let mut run = control.start_job(cuts::SOLVER)?;
     let (terms, _) = cuts::learn(image, marks, options, &mut run)?;
     let model = terms.model(run.workers())?;
-    let cut = GraphCut.solve(&model, &mut run.nested())?;
-    cuts::finish(run, &model, cut)
+    let mut solution = GraphCut.solve(&model, &mut run.nested())?;
+    let cut = cuts::LastCut::new(std::mem::take(&mut solution.labels), &solution);
+    cuts::finish(run, &model, cut, Vec::new())
 }

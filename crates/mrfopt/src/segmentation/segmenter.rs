@@ -1,11 +1,11 @@
 //! Interactive segmentation: stroke, look, stroke again.
 
 use graphcut::GridCut;
-use mrf_core::{Control, Model, Run};
+use mrf_core::{Control, Label, Model, Run};
 use mrf_vision::Image;
 use mrf_vision::segmentation::{FineTerms, InputError, Marks, SegmentOptions};
 
-use super::cuts::{SOLVER, cut_cells, finish, learn};
+use super::cuts::{LastCut, SOLVER, cut_cells, finish, learn};
 use super::{SegmentError, Segmentation};
 
 /// A segmentation that can be corrected, stroke by stroke, in far less time than it took.
@@ -17,6 +17,8 @@ pub struct Segmenter<'a> {
     options: SegmentOptions,
     /// `None` until a solve has succeeded, and after one has failed.
     cuts: Option<Cuts<'a>>,
+    /// The last answer, whose memory the next one takes over.
+    last: Option<Segmentation>,
 }
 
 /// The terms, and the cuts of the cells and of the pixels, each with its flow.
@@ -34,6 +36,7 @@ impl<'a> Segmenter<'a> {
             marks,
             options,
             cuts: None,
+            last: None,
         }
     }
 
@@ -52,11 +55,14 @@ impl<'a> Segmenter<'a> {
 
     /// Segments the image. The first call does what [`segment`](super::segment) does. Later ones
     /// hold the colour models fixed, and reuse the flow.
-    pub fn solve(&mut self, control: &mut Control<'_>) -> Result<Segmentation, SegmentError> {
+    pub fn solve(&mut self, control: &mut Control<'_>) -> Result<&Segmentation, SegmentError> {
         self.marks.check(self.image, self.options.background)?;
         let mut run = control.start_job(SOLVER)?;
+        let (mut labels, classes) = self.last.take().map_or_else(Default::default, |last| {
+            (last.solution.labels, last.mask.into_raw_vec_and_offset().0)
+        });
         let mut cuts = match self.cuts.take() {
-            Some(mut cuts) => cuts.update(&mut run).map(|()| cuts)?,
+            Some(mut cuts) => cuts.update(&labels, &mut run).map(|()| cuts)?,
             None => {
                 let (terms, coarse) =
                     learn(self.image, self.marks.clone(), &self.options, &mut run)?;
@@ -68,14 +74,16 @@ impl<'a> Segmenter<'a> {
                 }
             }
         };
-        let cut = cuts.fine.solve(&mut run.nested())?.clone();
-        let segmentation = finish(run, cuts.fine.model(), cut)?;
+        let solution = cuts.fine.solve(&mut run.nested())?;
+        labels.clone_from(&solution.labels);
+        let cut = LastCut::new(labels, solution);
+        let segmentation = finish(run, cuts.fine.model(), cut, classes)?;
         self.cuts = Some(cuts);
-        Ok(segmentation)
+        Ok(self.last.insert(segmentation))
     }
 
     /// Learns everything anew from all strokes so far, as [`segment`](super::segment) would.
-    pub fn refit(&mut self, control: &mut Control<'_>) -> Result<Segmentation, SegmentError> {
+    pub fn refit(&mut self, control: &mut Control<'_>) -> Result<&Segmentation, SegmentError> {
         self.cuts = None;
         self.solve(control)
     }
@@ -87,11 +95,18 @@ impl<'a> Segmenter<'a> {
 }
 
 impl Cuts<'_> {
-    /// Takes in new strokes, with the colour models held fixed.
-    fn update(&mut self, run: &mut Run<'_>) -> Result<(), SegmentError> {
+    /// Takes in new strokes, with the colour models held fixed. `labels` are the last solve's.
+    fn update(&mut self, labels: &[Label], run: &mut Run<'_>) -> Result<(), SegmentError> {
         cut_cells(self.terms.coarse(), &mut self.coarse, run)?;
-        Ok(self
-            .terms
-            .edits(|(pixel, costs)| self.fine.set_unary(pixel, costs))?)
+        Ok(self.terms.edits(|(pixel, costs)| {
+            // An edit that only confirms a pixel's label is not worth its time, unless it is a scribble.
+            let (model, own) = (self.fine.model(), labels[pixel]);
+            let old_margin = model.unary_cost(pixel, 1 - own) - model.unary_cost(pixel, own);
+            let margin = costs[1 - own as usize] - costs[own as usize];
+            if margin >= old_margin && margin.is_finite() {
+                return Ok(());
+            }
+            self.fine.set_unary(pixel, costs)
+        })?)
     }
 }

@@ -23,7 +23,7 @@ fn strokes_add_and_remove_a_disc_and_each_answer_is_the_optimum() {
     // The second stroke paints over the first.
     for (class, truth) in [(1, &discs.both), (2, &discs.left)] {
         segmenter.add_stroke(class, &stroke(144, 230..266)).unwrap();
-        let found = segmenter.solve(&mut control).unwrap();
+        let found = segmenter.solve(&mut control).unwrap().clone();
         let fresh = GraphCut
             .solve(segmenter.model().unwrap(), &mut control)
             .unwrap();
@@ -31,7 +31,7 @@ fn strokes_add_and_remove_a_disc_and_each_answer_is_the_optimum() {
             (&found.solution.labels, found.solution.energy),
             (&fresh.labels, fresh.energy)
         );
-        assert_overlap(&proved(found), truth, 0.97);
+        assert_overlap(&proved(&found), truth, 0.97);
     }
 
     let mut scribbles = discs.scribbles.clone();
@@ -48,7 +48,7 @@ fn a_refused_stroke_changes_nothing_and_a_lost_class_is_reported() {
     let image = discs.image();
     let mut segmenter = Segmenter::new(&image, marks(&discs.scribbles), SegmentOptions::default());
     let mut control = Control::new();
-    let before = segmenter.solve(&mut control).unwrap().mask;
+    let before = segmenter.solve(&mut control).unwrap().mask.clone();
     let outside = segmenter.add_stroke(1, &stroke(50, 70..81)).unwrap_err();
     assert_eq!(
         outside.to_string(),

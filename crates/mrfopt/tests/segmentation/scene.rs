@@ -84,19 +84,19 @@ pub(crate) fn mask<D: Dimension>(image: &Image, scribbles: &Array<u8, D>) -> Arr
 pub(crate) fn mask_with(image: &Image, marks: Marks, options: &SegmentOptions) -> ArrayD<u8> {
     let found = mrfopt::segment(image, marks, options, &mut Control::new()).unwrap();
     assert_eq!(found.mask.shape(), image.shape());
-    proved(found)
+    proved(&found)
 }
 
 /// The mask, which must be a proved optimum.
-pub(crate) fn proved(Segmentation { mask, solution, .. }: Segmentation) -> ArrayD<u8> {
+pub(crate) fn proved(Segmentation { mask, solution, .. }: &Segmentation) -> ArrayD<u8> {
     assert!(solution.optimal && solution.energy.is_finite());
     assert_eq!(solution.lower_bound, Some(solution.energy));
     assert!(
         mask.iter()
             .map(|&class| u32::from(class) - 1)
-            .eq(solution.labels)
+            .eq(solution.labels.iter().copied())
     );
-    mask
+    mask.clone()
 }
 
 /// Fails unless the intersection over union of class 1 is above `least`.
