@@ -6,11 +6,14 @@
 
 use std::alloc::{self, Layout};
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::{Pod, Zeroable};
+
+use crate::Workers;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -22,22 +25,38 @@ pub struct OutOfMemory {
     pub bytes: usize,
 }
 
-/// `len` zeros, for an array that will be used throughout.
+impl OutOfMemory {
+    fn of<T>(len: usize) -> Self {
+        Self {
+            bytes: len.saturating_mul(size_of::<T>()),
+        }
+    }
+}
+
+/// `len` zeros.
 pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>, OutOfMemory> {
-    let mut array = sparse_zeros::<T>(len)?;
-    // SAFETY: the range is the vector's own.
-    unsafe { prefer_huge_pages(array.as_mut_ptr().cast(), size_of_val(&array[..])) };
-    Ok(array)
+    let array = bytemuck::allocation::try_zeroed_vec(len);
+    array
+        .map(on_huge_pages)
+        .map_err(|()| OutOfMemory::of::<T>(len))
 }
 
-/// `len` zeros, for an array of which little will be touched: the other pages cost nothing.
-pub fn sparse_zeros<T: Zeroable>(len: usize) -> Result<Vec<T>, OutOfMemory> {
-    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| OutOfMemory {
-        bytes: len.saturating_mul(size_of::<T>()),
-    })
+/// An empty vector with room for `len` values.
+pub fn with_capacity<T>(len: usize) -> Result<Vec<T>, OutOfMemory> {
+    let mut array = Vec::new();
+    array
+        .try_reserve_exact(len)
+        .map_err(|_| OutOfMemory::of::<T>(len))?;
+    Ok(on_huge_pages(array))
 }
 
-/// An array of fixed length that lies on huge pages even if it is smaller than one.
+fn on_huge_pages<T>(mut array: Vec<T>) -> Vec<T> {
+    // SAFETY: the range is the vector's own allocation.
+    unsafe { prefer_huge_pages(array.as_mut_ptr().cast(), array.capacity() * size_of::<T>()) };
+    array
+}
+
+/// An array of fixed length that begins at a huge page, so that all of it can lie on them.
 pub struct Buffer<T> {
     /// `len` initialised values inside the allocation; dangling if there is none.
     values: NonNull<T>,
@@ -50,11 +69,45 @@ unsafe impl<T: Send> Send for Buffer<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Buffer<T> {}
 
-impl<T: Pod> Buffer<T> {
+impl<T: Pod + Send> Buffer<T> {
     /// `len` zeros.
-    pub fn zeros(len: usize) -> Result<Self, OutOfMemory> {
-        /// From here on, one huge page is cheaper than the small ones.
-        const SMALL: usize = HUGE_PAGE / 8;
+    pub fn zeros(len: usize, workers: Workers) -> Result<Self, OutOfMemory> {
+        Ok(Self::build(len, 1 << 18, workers, |_, _| ())?.0)
+    }
+
+    /// Hands each part of `part_len` zeros to `fill`, with the index of its start, while it is still
+    /// in the cache. Also returns what `fill` did.
+    pub fn build<R: Send>(
+        len: usize,
+        part_len: usize,
+        workers: Workers,
+        fill: impl Fn(usize, &mut [T]) -> R + Sync,
+    ) -> Result<(Self, Vec<R>), OutOfMemory> {
+        let (mut buffer, is_zeroed) = Self::allocate(len)?;
+        // SAFETY: the allocation has room for `len` values, and nothing else refers to it.
+        let slots = unsafe {
+            std::slice::from_raw_parts_mut(buffer.values.cast::<MaybeUninit<T>>().as_ptr(), len)
+        };
+        let results = workers.map(
+            slots.chunks_mut(part_len.max(1)).enumerate(),
+            |(part, slots)| {
+                if !is_zeroed {
+                    slots.fill(MaybeUninit::zeroed());
+                }
+                // SAFETY: the slots hold zeros, which are a valid `Pod`.
+                fill(part * part_len.max(1), unsafe {
+                    &mut *(std::ptr::from_mut(slots) as *mut [T])
+                })
+            },
+        );
+        buffer.len = len;
+        Ok((buffer, results))
+    }
+
+    /// An empty buffer with room for `len` values, and whether that room holds zeros.
+    fn allocate(len: usize) -> Result<(Self, bool), OutOfMemory> {
+        /// A huge page is worth its memory if this much of it is used.
+        const SMALL: usize = HUGE_PAGE / 2;
         /// From here on, allocators ask the system for fresh pages, which need no clearing.
         const LARGE: usize = 16 * HUGE_PAGE;
         const CACHE_LINE: usize = 64;
@@ -63,10 +116,7 @@ impl<T: Pod> Buffer<T> {
 
         let bytes = len.saturating_mul(size_of::<T>());
         if bytes == 0 {
-            return Ok(Self {
-                len,
-                ..Self::default()
-            });
+            return Ok((Self::default(), true));
         }
         let refused = OutOfMemory { bytes };
         // Arrays that are read side by side must not begin at the same place in a page: they
@@ -80,12 +130,12 @@ impl<T: Pod> Buffer<T> {
         };
         let span = bytes
             .checked_add(stagger)
-            .and_then(|end| end.checked_next_multiple_of(boundary));
+            .and_then(|end| end.checked_add(SMALL.min(boundary)));
         let span = span.ok_or(refused)?;
         let layout = Layout::array::<u8>(span.saturating_add(boundary)).map_err(|_| refused)?;
 
         // SAFETY: the layout is not empty. It has room to skip less than `boundary` bytes and then
-        // hold `span`, which covers the stagger and the values. All zeros are a valid `Pod`.
+        // hold `span`, which covers the stagger and the values.
         unsafe {
             let start = if bytes < LARGE {
                 alloc::alloc(layout)
@@ -97,14 +147,14 @@ impl<T: Pod> Buffer<T> {
             prefer_huge_pages(aligned.as_ptr(), span);
             let values = aligned.add(stagger).cast::<T>();
             debug_assert!(values.addr().get() + bytes <= start.addr().get() + layout.size());
-            if bytes < LARGE {
-                values.write_bytes(0, len);
-            }
-            Ok(Self {
-                values,
-                len,
-                allocation: Some((start, layout)),
-            })
+            Ok((
+                Self {
+                    values,
+                    len: 0,
+                    allocation: Some((start, layout)),
+                },
+                bytes >= LARGE,
+            ))
         }
     }
 }
@@ -122,7 +172,7 @@ impl<T> Default for Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         if let Some((start, layout)) = self.allocation {
-            // SAFETY: `zeros` allocated it with this layout.
+            // SAFETY: `allocate` got it with this layout.
             unsafe { alloc::dealloc(start.as_ptr(), layout) };
         }
     }
@@ -146,9 +196,9 @@ impl<T> DerefMut for Buffer<T> {
     }
 }
 
-impl<T: Pod> Clone for Buffer<T> {
+impl<T: Pod + Send> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self::zeros(self.len)
+        let mut copy = Self::zeros(self.len, Workers::ONE)
             .unwrap_or_else(|_| alloc::handle_alloc_error(Layout::for_value(&**self)));
         copy.copy_from_slice(self);
         copy

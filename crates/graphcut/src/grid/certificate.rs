@@ -3,6 +3,7 @@
 //! Any feasible flow gives a lower bound: move each cell's outflow into its unary costs, and no
 //! pairwise term is negative. At a maximum flow that bound is the energy: flow equals cut.
 
+use mrf_core::memory::Buffer;
 use mrf_core::{Label, Workers};
 
 use super::flow::{Flow, Problem};
@@ -50,12 +51,20 @@ impl Flow {
         energy: f64,
     ) {
         let Problem { model, grid, terms } = problem;
-        let overlay = self
-            .overlay
-            .clone()
-            .map_or_else(|| Overlay::new(grid.cell_count()), Ok);
-        let Ok(mut overlay) = overlay else { return };
-        let wide = Wide::new(problem, &self.scale, &self.narrow, &mut overlay);
+        // Without an overlay the narrow flow is the whole flow, as under an overlay with no cut.
+        let uncut = || {
+            Buffer::zeros(grid.cell_count(), Workers::ONE)
+                .and_then(|sides| Overlay::new(sides, 0, Workers::ONE))
+        };
+        let Ok(mut overlay) = self.overlay.clone().map_or_else(uncut, Ok) else {
+            return;
+        };
+        let wide = Wide {
+            problem,
+            scale: &self.scale,
+            narrow: &self.narrow,
+            overlay: &mut overlay,
+        };
         let (mut value, mut magnitude) = (terms.constant(model), 0.0);
         for (cell, &label) in labels.iter().enumerate() {
             let outflow = wide.outflow(cell);

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mrf_core::vectorized;
+
 use super::slab::Slab;
 use super::unsettled::{Unsettled, WORD};
 
@@ -9,28 +11,44 @@ const SWEEPS_PER_ROUND: usize = 8;
 const MAX_ROUNDS: usize = 12;
 /// A round sweeps the cells within about this many edges of an unsettled one.
 const REACH: usize = 4;
-/// Sweeping this many edges for a round costs what it saves the search for each unsettled cell.
-const EDGES_PER_UNSETTLED_CELL: usize = 100;
+/// For each unsettled cell, the first round saves the search as much as sweeping this many cells
+/// costs. Round `n` saves about an `n`-th of that.
+const CELLS_PER_UNSETTLED_CELL: usize = 300;
 
 impl Slab<'_> {
     /// Sweeps while that pays, and returns the cells at which the search must begin.
     pub(super) fn diffuse(&mut self, interrupted: &mut dyn FnMut() -> bool) -> Unsettled {
         let mut unsettled = Unsettled::find(self);
-        for round in 0..MAX_ROUNDS {
-            let (count, ranges) = (unsettled.count(), self.surroundings(&unsettled));
-            let edges = ranges.iter().map(Range::len).sum::<usize>() * self.lanes.len();
-            if count * EDGES_PER_UNSETTLED_CELL <= edges || interrupted() {
+        if self.lacks_data_term() {
+            return unsettled;
+        }
+        for round in 1..=MAX_ROUNDS {
+            let ranges = self.surroundings(&unsettled);
+            let (cost, saving) = (
+                ranges.iter().map(Range::len).sum(),
+                unsettled.count() * CELLS_PER_UNSETTLED_CELL / round,
+            );
+            if saving <= cost || interrupted() {
                 break;
             }
             self.sweep(&ranges, SWEEPS_PER_ROUND, interrupted);
             unsettled = Unsettled::find(self);
-            // Where flow must travel far, sweeps only scatter it. The first may do so for a while.
-            let tolerated_percent = if round == 0 { 150 } else { 95 };
-            if 100 * unsettled.count() > tolerated_percent * count {
-                break;
-            }
         }
         unsettled
+    }
+
+    /// Between scribbles alone, flow must travel further than sweeps carry it.
+    fn lacks_data_term(&self) -> bool {
+        let zeros = vectorized(
+            #[inline(always)]
+            || {
+                self.excess
+                    .iter()
+                    .map(|&excess| u32::from(excess == 0))
+                    .sum::<u32>()
+            },
+        );
+        zeros as usize > self.excess.len() / 4 * 3
     }
 
     /// The words of cells within [`REACH`] edges of a word with an unsettled cell, as ranges.

@@ -5,11 +5,13 @@ use std::ops::Range;
 use mrf_core::memory::OutOfMemory;
 use mrf_core::{Grid, Model, Run, Workers, vectorized};
 
+use super::border::Border;
 use super::narrow::Narrow;
 use super::scale::Scale;
+use super::slab::Slab;
 use super::terms::Terms;
 use super::wide::{Overlay, Wide};
-use crate::search::{BLOCK, Forest, Fronts, Search};
+use crate::search::{BLOCK, Forest, Fronts, Goal, Search};
 
 /// A model and its flow network.
 #[derive(Clone, Copy)]
@@ -45,9 +47,9 @@ impl Flow {
         let (mut narrow, mut forest) = earlier
             .map(|flow| (flow.narrow, flow.forest))
             .unwrap_or_default();
-        narrow.refit(problem.model, problem.grid, problem.terms, &scale, workers)?;
+        narrow.refit(problem, &scale, workers)?;
         if forest.level.len() != cells {
-            forest = Forest::new(cells)?;
+            forest = Forest::new(cells, workers)?;
         }
         Ok(Self {
             scale,
@@ -75,41 +77,23 @@ impl Flow {
     ) -> Result<bool, OutOfMemory> {
         edited
             .iter()
-            .for_each(|&cell| self.narrow.refit_cell(problem.model, problem.terms, cell));
+            .for_each(|&cell| self.narrow.refit_cell(problem, &self.scale, cell));
         let is_new = self.fronts.is_none();
-        let mut fronts = match self.fronts.take() {
-            Some(fronts) => fronts,
-            None => self.solve_slabs(problem, run),
-        };
-        let interrupted = &mut || run.is_interrupted();
-        let mut complete = !(is_new && interrupted());
-
-        let mut edited = edited.to_vec();
-        if complete && self.overlay.is_none() {
-            let whole = self
-                .narrow
-                .slabs(std::slice::from_ref(&(0..problem.grid.cell_count())))
-                .remove(0);
-            complete = whole.search(self.forest.whole(), &mut fronts, &edited, interrupted);
-            if complete && !self.scale.is_narrow_exact(problem.model, problem.terms) {
-                edited = self.open_overlay(problem, &mut fronts)?;
-            }
+        let mut fronts = self
+            .fronts
+            .take()
+            .unwrap_or_else(|| self.solve_slabs(problem, run));
+        if (is_new && run.is_interrupted()) || !self.search(problem, edited, &mut fronts, run)? {
+            return Ok(false);
         }
-        if let Some(overlay) = self.overlay.as_mut().filter(|_| complete) {
-            let mut wide = Wide::new(problem, &self.scale, &self.narrow, overlay);
-            edited.iter().for_each(|&cell| wide.refit_cell(cell));
-            complete =
-                Search::new(wide, self.forest.whole(), &mut fronts).resume(&edited, interrupted);
-        }
-
         if is_new {
             self.young_depth = fronts.depth();
         }
-        self.fronts = complete.then_some(fronts);
-        Ok(complete)
+        self.fronts = Some(fronts);
+        Ok(true)
     }
 
-    /// Plants the forests, and solves each slab as if there were no others.
+    /// Plants the forests, and does what can be done within each slab.
     fn solve_slabs(&mut self, problem: Problem<'_>, run: &mut Run<'_>) -> Fronts {
         let ranges = slab_ranges(problem, run.workers());
         let slabs = self
@@ -126,7 +110,7 @@ impl Flow {
                 || grove.plant(slab.excess),
             );
             unsettled.for_each(|cell| fronts.activate(cell, grove.level[cell]));
-            slab.search(grove, &mut fronts, &[], interrupted);
+            slab.search(grove, &mut fronts, &[], Goal::Nearby, interrupted);
             fronts
         });
 
@@ -135,80 +119,91 @@ impl Flow {
             .into_iter()
             .zip(&ranges)
             .for_each(|(part, range)| fronts.absorb(part, range.start));
+        let level = &self.forest.level;
         for seam in ranges.iter().skip(1).map(|range| range.start) {
-            for link in &problem.terms.links {
-                let tails = seam.saturating_sub(link.stride)
-                    ..seam.min(problem.grid.cell_count() - link.stride);
-                activate_borders(
-                    &self.forest.level,
-                    &mut fronts,
-                    tails.start,
-                    tails.start + link.stride,
-                    tails.len(),
-                );
+            for stride in problem.terms.links.iter().map(|link| link.stride) {
+                for tail in seam.saturating_sub(stride)..seam.min(level.len() - stride) {
+                    if level[tail].signum() != level[tail + stride].signum() {
+                        fronts.activate(tail, level[tail]);
+                        fronts.activate(tail + stride, level[tail + stride]);
+                    }
+                }
             }
         }
         fronts
     }
 
-    /// Returns the cells whose excess the narrow units hid.
-    fn open_overlay(
+    /// Searches the narrow network and then, if that is not the true one, the wide one.
+    fn search(
         &mut self,
         problem: Problem<'_>,
+        edited: &[usize],
         fronts: &mut Fronts,
-    ) -> Result<Vec<usize>, OutOfMemory> {
-        let cells = problem.grid.cell_count();
-        // Any arc that the narrow flow saturates may have capacity left.
-        for link in &problem.terms.links {
-            link.for_each_run(problem.grid, |tail, head, len| {
-                activate_borders(&self.forest.level, fronts, tail, head, len)
-            });
-        }
-        let wide = Wide::new(
+        run: &mut Run<'_>,
+    ) -> Result<bool, OutOfMemory> {
+        let workers = run.workers();
+        let interrupted = &mut || run.is_interrupted();
+        let fragile;
+        let (overlay, edited) =
+            match &mut self.overlay {
+                Some(overlay) => (overlay, edited),
+                None => {
+                    let is_exact = self.scale.is_narrow_exact(problem.model, problem.terms);
+                    let goal = if is_exact {
+                        Goal::SinkSide
+                    } else {
+                        Goal::BothSides
+                    };
+                    let complete = whole(&mut self.narrow).search(
+                        self.forest.whole(),
+                        fronts,
+                        edited,
+                        goal,
+                        interrupted,
+                    );
+                    if is_exact || !complete {
+                        return Ok(complete);
+                    }
+                    let border = Border::find(
+                        problem,
+                        &self.narrow,
+                        self.scale.narrow_limit,
+                        &self.forest.level,
+                        workers,
+                    )?;
+                    border
+                        .reopened
+                        .into_iter()
+                        .for_each(|cell| fronts.activate(cell, self.forest.level[cell]));
+                    let safe_surplus = |cell: usize| i32::from(border.cut_arcs[cell]) + 1;
+                    fragile = Search::new(whole(&mut self.narrow), self.forest.whole(), fronts)
+                        .top_up(&border.fragile, safe_surplus, interrupted);
+                    let room = 2 * fragile.len() * (1 + 2 * problem.terms.links.len());
+                    (
+                        self.overlay
+                            .insert(Overlay::new(border.sides, room, workers)?),
+                        fragile.as_slice(),
+                    )
+                }
+            };
+        let mut wide = Wide {
             problem,
-            &self.scale,
-            &self.narrow,
-            self.overlay.insert(Overlay::new(cells)?),
-        );
-        let mut hidden = Vec::new();
-        for (block, excess) in self.narrow.excess.chunks(32).enumerate() {
-            if excess.contains(&0) {
-                hidden.extend(
-                    (block * 32..block * 32 + excess.len()).filter(|&cell| wide.hides_excess(cell)),
-                );
-            }
-        }
-        Ok(hidden)
+            scale: &self.scale,
+            narrow: &self.narrow,
+            overlay,
+        };
+        edited.iter().for_each(|&cell| wide.refit_cell(cell));
+        Ok(Search::new(wide, self.forest.whole(), fronts).resume(
+            edited,
+            Goal::SinkSide,
+            interrupted,
+        ))
     }
 }
 
-/// Activates both ends of each of `len` consecutive edges that does not lie within one forest.
-fn activate_borders(level: &[i32], fronts: &mut Fronts, tail: usize, head: usize, len: usize) {
-    const GROUP: usize = 32;
-    let differ = |(a, b): (&i32, &i32)| ((a ^ b) < 0) | ((*a == 0) != (*b == 0));
-    vectorized(
-        #[inline(always)]
-        || {
-            let groups = level[tail..][..len]
-                .chunks(GROUP)
-                .zip(level[head..][..len].chunks(GROUP));
-            for (group, (tails, heads)) in groups.enumerate() {
-                if tails
-                    .iter()
-                    .zip(heads)
-                    .fold(false, |any, levels| any | differ(levels))
-                {
-                    for (step, levels) in (group * GROUP..)
-                        .zip(tails.iter().zip(heads))
-                        .filter(|&(_, levels)| differ(levels))
-                    {
-                        fronts.activate(tail + step, *levels.0);
-                        fronts.activate(head + step, *levels.1);
-                    }
-                }
-            }
-        },
-    );
+fn whole(narrow: &mut Narrow) -> Slab<'_> {
+    let cells = 0..narrow.excess.len();
+    narrow.slabs(std::slice::from_ref(&cells)).remove(0)
 }
 
 /// The cut is unique and the arithmetic exact, so the answer does not depend on this split.
@@ -232,6 +227,7 @@ fn slab_ranges(problem: Problem<'_>, workers: Workers) -> Vec<Range<usize>> {
     } else {
         most.min(workers.count())
     };
+
     let len = cells.div_ceil(count).next_multiple_of(BLOCK);
     (0..count)
         .map(|slab| (slab * len).min(cells)..((slab + 1) * len).min(cells))

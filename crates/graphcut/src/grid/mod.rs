@@ -1,10 +1,12 @@
 //! The minimum cut on a grid, kept from one solve to the next.
 
+mod border;
 mod certificate;
 mod diffuse;
 mod flow;
 mod narrow;
 mod normal_form;
+mod rounding;
 mod scale;
 mod slab;
 mod sweep;

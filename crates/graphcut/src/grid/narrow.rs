@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use mrf_core::memory::{Buffer, OutOfMemory};
-use mrf_core::{CostSlice, Costs, Grid, Model, Stored, Workers, vectorized, weighted, with_stored};
+use mrf_core::{CostSlice, Costs, Grid, Workers, vectorized};
 
-use super::scale::{NARROW_TERMINAL_LIMIT, Scale, power_of_two};
+use super::flow::Problem;
+use super::rounding;
+use super::scale::Scale;
 use super::slab::{Lane, Slab};
-use super::terms::{Capacity, Link, Terms};
+use super::terms::{Capacity, Link};
 
 /// Cells in one thread's unit of work.
 const TASK: usize = 1 << 15;
@@ -56,18 +58,14 @@ impl NarrowCapacity {
             return Ok(Self::Weights(capacity.costs.clone(), skipped));
         }
 
-        let mut rounded = Buffer::<i16>::zeros(grid.cell_count() - link.stride)?;
-        let (per_unit, limit) = (
-            power_of_two(-scale.narrow_exponent),
-            f64::from(scale.narrow_limit),
-        );
-        workers.for_each(rounded.chunks_mut(TASK).enumerate(), |(task, rounded)| {
-            with_stored!(capacity.costs, costs => vectorized(#[inline(always)] || {
-                for (rounded, cost) in rounded.iter_mut().zip(&costs[skipped + task * TASK..]) {
-                    *rounded = truncate(weighted(factor, cost.cost()) * per_unit, limit);
-                }
-            }));
-        });
+        let (mut rounded, _) = Buffer::build(
+            grid.cell_count() - link.stride,
+            TASK,
+            workers,
+            |start, rounded| {
+                rounding::capacities(capacity, scale, skipped + start, rounded);
+            },
+        )?;
         if link.wraps {
             link.for_each_run(grid, |tail, head, len| {
                 if head != tail + link.stride {
@@ -92,35 +90,21 @@ impl NarrowCapacity {
     }
 }
 
-/// Rounds towards zero within `±limit`; NaN gives zero.
-#[inline(always)]
-fn truncate(value: f64, limit: f64) -> i16 {
-    // Adding 1.5 · 2^52 leaves an integer in the low bits. Unlike `as`, this vectorises.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    let value = if value > limit { limit } else { value };
-    let value = if value < -limit { -limit } else { value };
-    (value.trunc() + SHIFT).to_bits() as i16 & -i16::from(!value.is_nan())
-}
-
 impl Narrow {
     /// Fits the flow to new terms. As much of the old flow is kept as the new capacities allow.
     pub(super) fn refit(
         &mut self,
-        model: &Model,
-        grid: &Grid,
-        terms: &Terms,
+        Problem { model, grid, terms }: Problem<'_>,
         scale: &Scale,
         workers: Workers,
     ) -> Result<(), OutOfMemory> {
         let cells = grid.cell_count();
         let Self {
             links: old_links,
-            mut excess,
             exponent,
+            ..
         } = std::mem::take(self);
-        if excess.len() != cells {
-            excess = Buffer::zeros(cells)?;
-        }
+
         let mut old_links = old_links.into_iter();
         let (mut links, mut has_flow) = (Vec::new(), false);
         for link in &terms.links {
@@ -147,7 +131,7 @@ impl Narrow {
                     has_flow = true;
                     flow
                 }
-                None => Buffer::zeros(cells - link.stride)?,
+                None => Buffer::zeros(cells - link.stride, workers)?,
             };
             links.push(NarrowLink {
                 stride: link.stride,
@@ -160,59 +144,29 @@ impl Narrow {
             excess: Buffer::default(),
             exponent: scale.narrow_exponent,
         };
-        workers.for_each(excess.chunks_mut(TASK).enumerate(), |(task, excess)| {
-            self.fill_terminals(model, terms, task * TASK, excess);
+        (self.excess, _) = Buffer::build(cells, TASK, workers, |start, excess| {
+            rounding::terminals(model, terms, scale, start, excess);
             if has_flow {
-                self.subtract_outflow(task * TASK, excess);
+                self.subtract_outflow(start, excess);
             }
-        });
-        self.excess = excess;
+        })?;
         Ok(())
     }
 
     /// Brings the excess of `cell` up to date with its unary costs.
-    pub(super) fn refit_cell(&mut self, model: &Model, terms: &Terms, cell: usize) {
-        let [zero, one] = terms.terminal(model, cell);
-        let terminal = truncate(
-            (one - zero) * power_of_two(-self.exponent),
-            NARROW_TERMINAL_LIMIT.into(),
-        );
-        self.excess[cell] = terminal - self.outflow(cell);
-    }
-
-    fn fill_terminals(&self, model: &Model, terms: &Terms, start: usize, terminals: &mut [i16]) {
-        let (per_unit, limit) = (power_of_two(-self.exponent), NARROW_TERMINAL_LIMIT);
-        let narrow = |[zero, one]: [f64; 2]| truncate((one - zero) * per_unit, limit.into());
-        match (model.unary().as_slice(), terms.extra()) {
-            (CostSlice::I16(costs), None) if self.exponent == 0 => vectorized(
-                #[inline(always)]
-                || {
-                    let widen = |cost: i16| {
-                        if cost == i16::FORBIDDEN {
-                            1 << 20
-                        } else {
-                            i32::from(cost)
-                        }
-                    };
-                    for (terminal, &[zero, one]) in
-                        terminals.iter_mut().zip(&costs.as_chunks().0[start..])
-                    {
-                        *terminal =
-                            (widen(one) - widen(zero)).clamp((-limit).into(), limit.into()) as i16;
-                    }
-                },
-            ),
-            (_, None) => with_stored!(model.unary(), costs => vectorized(#[inline(always)] || {
-                for (terminal, &[zero, one]) in terminals.iter_mut().zip(&costs.as_chunks().0[start..]) {
-                    *terminal = narrow([zero.cost(), one.cost()]);
-                }
-            })),
-            _ => {
-                for (terminal, cell) in terminals.iter_mut().zip(start..) {
-                    *terminal = narrow(terms.terminal(model, cell));
-                }
-            }
-        }
+    pub(super) fn refit_cell(
+        &mut self,
+        Problem { model, terms, .. }: Problem<'_>,
+        scale: &Scale,
+        cell: usize,
+    ) {
+        rounding::terminals(model, terms, scale, cell, &mut self.excess[cell..=cell]);
+        let at = |link: &NarrowLink, tail: usize| link.flow.get(tail).copied().unwrap_or(0);
+        let outflows = self
+            .links
+            .iter()
+            .map(|link| at(link, cell) - at(link, cell.wrapping_sub(link.stride)));
+        self.excess[cell] -= outflows.sum::<i16>();
     }
 
     /// Subtracts from each of `values` the net flow out of the cells from `start` on.
@@ -238,35 +192,33 @@ impl Narrow {
         );
     }
 
-    /// The net flow out of `cell`.
-    #[inline]
-    pub(super) fn outflow(&self, cell: usize) -> i16 {
-        let at = |link: &NarrowLink, tail: usize| link.flow.get(tail).copied().unwrap_or(0);
-        self.links
-            .iter()
-            .map(|link| at(link, cell) - at(link, cell.wrapping_sub(link.stride)))
-            .sum()
+    /// The capacities of a link by tail: to the head, and back.
+    pub(super) fn capacities(&self, link: usize) -> [&[i16]; 2] {
+        self.links[link]
+            .capacities
+            .each_ref()
+            .map(NarrowCapacity::by_tail)
     }
 
-    /// The flow along an arc of the edge from `tail` to `head`, and the arc's capacity.
+    /// The flow along an arc of the edge from `tail` to `head` and the arc's capacity, unless the
+    /// edge wraps round.
     #[inline(always)]
-    pub(super) fn arc(&self, arc: usize, tail: usize, head: usize) -> (i16, i16) {
+    pub(super) fn arc(&self, arc: usize, tail: usize, head: usize) -> Option<(i16, i16)> {
         let NarrowLink {
             stride,
             flow,
             capacities,
         } = &self.links[arc / 2];
-        if head != tail + stride {
-            return (0, 0);
-        }
-        (
-            if arc & 1 == 0 {
-                flow[tail]
-            } else {
-                -flow[tail]
-            },
-            capacities[arc & 1].by_tail()[tail],
-        )
+        (head == tail + stride).then(|| {
+            (
+                if arc & 1 == 0 {
+                    flow[tail]
+                } else {
+                    -flow[tail]
+                },
+                capacities[arc & 1].by_tail()[tail],
+            )
+        })
     }
 
     /// Splits the cells into consecutive `ranges`. The edges between two slabs belong to neither.

@@ -34,7 +34,7 @@ fn exponent_above(value: f64) -> i32 {
     (((value.to_bits() >> 52) & 0x7ff) as i32 - 1022).max(LOWEST_EXPONENT)
 }
 
-pub(super) fn power_of_two(exponent: i32) -> f64 {
+fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023).clamp(0, 2047) as u64) << 52)
 }
 

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use crate::search::{Fronts, Grove, Network, Search};
+use crate::search::{Fronts, Goal, Grove, Network, Search};
 
 /// Cells are counted from the slab's start. Arc `2k` leads from a tail along lane `k`, and arc
 /// `2k + 1` from a head.
@@ -21,20 +21,27 @@ pub(super) struct Lane<'a> {
 }
 
 impl<'a> Slab<'a> {
-    /// Accounts for the `edited` cells and searches. True if the flow is then maximal.
+    /// Accounts for the `edited` cells and searches. False if interrupted.
     pub(super) fn search(
         self,
         grove: Grove<'_>,
         fronts: &mut Fronts,
         edited: &[usize],
+        goal: Goal,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> bool {
         // The usual stencils get loops over their arcs unrolled.
         match self.lanes.len() {
-            2 => Search::new(self.with_lanes::<2>(), grove, fronts).resume(edited, interrupted),
-            3 => Search::new(self.with_lanes::<3>(), grove, fronts).resume(edited, interrupted),
-            4 => Search::new(self.with_lanes::<4>(), grove, fronts).resume(edited, interrupted),
-            _ => Search::new(self, grove, fronts).resume(edited, interrupted),
+            2 => {
+                Search::new(self.with_lanes::<2>(), grove, fronts).resume(edited, goal, interrupted)
+            }
+            3 => {
+                Search::new(self.with_lanes::<3>(), grove, fronts).resume(edited, goal, interrupted)
+            }
+            4 => {
+                Search::new(self.with_lanes::<4>(), grove, fronts).resume(edited, goal, interrupted)
+            }
+            _ => Search::new(self, grove, fronts).resume(edited, goal, interrupted),
         }
     }
 

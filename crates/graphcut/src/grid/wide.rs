@@ -1,41 +1,47 @@
 //! The true network in 128-bit units, as an overlay on the narrow flow.
 //!
-//! The narrow flow leaves little to do, so only the cells that flow passes through get a record.
+//! The flow starts as the narrow one, with the arcs of its cut filled to their true capacities.
+//! That leaves little to do, so only the cells that more flow passes through get a record.
 
-use mrf_core::memory::{self, OutOfMemory};
-use mrf_core::{Grid, Model};
+use mrf_core::Workers;
+use mrf_core::memory::{self, Buffer, OutOfMemory};
 
 use super::flow::Problem;
 use super::narrow::Narrow;
 use super::scale::Scale;
-use super::terms::Terms;
 use crate::search::Network;
 
 #[derive(Debug, Clone)]
 pub(super) struct Overlay {
-    /// For each cell, one more than the number of its record; 0 if the narrow flow tells all.
-    slots: Vec<u32>,
+    /// Negative on the sink's side of the narrow cut.
+    sides: Buffer<i8>,
+    /// For each cell, one more than the number of its record; 0 if its flow is the starting one.
+    slots: Buffer<u32>,
     /// A cell's excess, then the residual capacity of each of its arcs.
     records: Vec<i128>,
 }
 
 impl Overlay {
-    pub(super) fn new(cells: usize) -> Result<Self, OutOfMemory> {
+    /// `room` is a guess at the numbers that the records will hold.
+    pub(super) fn new(
+        sides: Buffer<i8>,
+        room: usize,
+        workers: Workers,
+    ) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            slots: memory::sparse_zeros(cells)?,
-            records: Vec::new(),
+            slots: Buffer::zeros(sides.len(), workers)?,
+            sides,
+            records: memory::with_capacity(room)?,
         })
     }
 }
 
 /// Arcs are numbered as in a slab, and here include those that wrap round.
 pub(super) struct Wide<'a> {
-    model: &'a Model,
-    grid: &'a Grid,
-    terms: &'a Terms,
-    scale: &'a Scale,
-    narrow: &'a Narrow,
-    overlay: &'a mut Overlay,
+    pub(super) problem: Problem<'a>,
+    pub(super) scale: &'a Scale,
+    pub(super) narrow: &'a Narrow,
+    pub(super) overlay: &'a mut Overlay,
 }
 
 /// The tail and the head of the edge that an arc belongs to.
@@ -48,38 +54,11 @@ fn ends(node: usize, arc: usize, neighbour: usize) -> (usize, usize) {
     }
 }
 
-impl<'a> Wide<'a> {
-    pub(super) fn new(
-        problem: Problem<'a>,
-        scale: &'a Scale,
-        narrow: &'a Narrow,
-        overlay: &'a mut Overlay,
-    ) -> Self {
-        let Problem { model, grid, terms } = problem;
-        Self {
-            model,
-            grid,
-            terms,
-            scale,
-            narrow,
-            overlay,
-        }
-    }
-
+impl Wide<'_> {
     /// Brings the excess of `cell` up to date with its unary costs.
     pub(super) fn refit_cell(&mut self, cell: usize) {
         if let Some(record) = self.existing_record(cell) {
             self.overlay.records[record] = self.terminal(cell) - self.outflow(cell);
-        }
-    }
-
-    /// Whether the narrow excess of `cell` is zero and the true one is not. Where the narrow one is
-    /// not zero, what was rounded off is too small to change its sign.
-    #[inline]
-    pub(super) fn hides_excess(&self, cell: usize) -> bool {
-        self.narrow.excess[cell] == 0 && {
-            let [zero, one] = self.terms.terminal(self.model, cell);
-            zero != one && self.initial_excess(cell) != 0
         }
     }
 
@@ -95,37 +74,49 @@ impl<'a> Wide<'a> {
     pub(super) fn current_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
         match self.existing_record(node) {
             Some(record) => self.overlay.records[record + 1 + arc],
-            None => self.initial_residual(node, arc, neighbour),
+            None => self.capacity(node, arc, neighbour) - self.starting_flow(node, arc, neighbour),
         }
     }
 
     pub(super) fn terminal(&self, cell: usize) -> i128 {
         self.scale
-            .wide_terminal(self.terms.terminal(self.model, cell))
+            .wide_terminal(self.problem.terms.terminal(self.problem.model, cell))
     }
 
     #[inline]
     fn capacity(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
         let (tail, head) = ends(node, arc, neighbour);
         self.scale
-            .wide_capacity(self.terms.links[arc / 2].capacities[arc & 1].of(tail, head))
+            .wide_capacity(self.problem.terms.links[arc / 2].capacities[arc & 1].of(tail, head))
     }
 
-    /// The narrow flow along an arc, and its narrow capacity.
+    /// The narrow flow along an arc and its narrow capacity, unless it wraps round.
     #[inline(always)]
-    fn narrow_arc(&self, node: usize, arc: usize, neighbour: usize) -> (i16, i16) {
+    fn narrow_arc(&self, node: usize, arc: usize, neighbour: usize) -> Option<(i16, i16)> {
         let (tail, head) = ends(node, arc, neighbour);
         self.narrow.arc(arc, tail, head)
     }
 
-    #[inline]
-    fn initial_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
-        self.capacity(node, arc, neighbour)
-            - self.scale.widen(self.narrow_arc(node, arc, neighbour).0)
+    #[inline(always)]
+    fn starts_saturated(&self, node: usize, arc: usize, neighbour: usize) -> bool {
+        let is_rounded_only = |(_, capacity)| capacity < self.scale.narrow_limit;
+        self.overlay.sides[node] >= 0
+            && self.overlay.sides[neighbour] < 0
+            && self
+                .narrow_arc(node, arc, neighbour)
+                .is_some_and(is_rounded_only)
     }
 
-    fn initial_excess(&self, cell: usize) -> i128 {
-        self.terminal(cell) - self.scale.widen(self.narrow.outflow(cell))
+    #[inline(always)]
+    fn starting_flow(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
+        if self.starts_saturated(node, arc, neighbour) {
+            self.capacity(node, arc, neighbour)
+        } else if self.starts_saturated(neighbour, arc ^ 1, node) {
+            -self.capacity(neighbour, arc ^ 1, node)
+        } else {
+            self.narrow_arc(node, arc, neighbour)
+                .map_or(0, |(flow, _)| self.scale.widen(flow))
+        }
     }
 
     #[inline(always)]
@@ -146,12 +137,16 @@ impl<'a> Wide<'a> {
     #[inline(never)]
     fn add_record(&mut self, cell: usize) -> usize {
         let start = self.overlay.records.len();
-        self.overlay.records.push(self.initial_excess(cell));
+        self.overlay.records.push(self.terminal(cell));
         for arc in 0..self.degree() {
-            let residual = self
-                .neighbour(cell, arc)
-                .map_or(0, |neighbour| self.initial_residual(cell, arc, neighbour));
-            self.overlay.records.push(residual);
+            let (capacity, flow) = self.neighbour(cell, arc).map_or((0, 0), |neighbour| {
+                (
+                    self.capacity(cell, arc, neighbour),
+                    self.starting_flow(cell, arc, neighbour),
+                )
+            });
+            self.overlay.records[start] -= flow;
+            self.overlay.records.push(capacity - flow);
         }
         self.overlay.slots[cell] = (self.overlay.records.len() / (1 + self.degree())) as u32;
         start
@@ -163,12 +158,12 @@ impl Network for Wide<'_> {
 
     #[inline(always)]
     fn degree(&self) -> usize {
-        2 * self.terms.links.len()
+        2 * self.problem.terms.links.len()
     }
 
     #[inline(always)]
     fn neighbour(&self, node: usize, arc: usize) -> Option<usize> {
-        self.terms.links[arc / 2].across(self.grid, node, arc & 1 == 1)
+        self.problem.terms.links[arc / 2].across(self.problem.grid, node, arc & 1 == 1)
     }
 
     #[inline(always)]
@@ -176,8 +171,10 @@ impl Network for Wide<'_> {
         if let Some(record) = self.existing_record(node) {
             return self.overlay.records[record + 1 + arc] > 0;
         }
-        let (flow, capacity) = self.narrow_arc(node, arc, neighbour);
-        flow < capacity || self.initial_residual(node, arc, neighbour) > 0
+        self.narrow_arc(node, arc, neighbour)
+            .is_some_and(|(flow, capacity)| flow < capacity)
+            || (!self.starts_saturated(node, arc, neighbour)
+                && self.current_residual(node, arc, neighbour) > 0)
     }
 
     #[inline(always)]

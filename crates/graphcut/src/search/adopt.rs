@@ -3,16 +3,13 @@
 //! An orphan takes the shallowest node that can feed it. If that makes it deeper, its children
 //! become orphans in turn. If only nodes of the front's next level can feed it, it is set free.
 
-use std::hint::select_unpredictable as select;
-
-use super::{
-    BLOCK, BRANCHLESS_DEGREE, FIRST_ARC, Network, Queue, ROOT, Search, for_each_arc, sign,
-};
+use super::queue::Cursor;
+use super::{BLOCK, FIRST_ARC, Network, Queue, ROOT, Search, for_each_arc, sign};
 
 /// Orphans between two looks for a region that is cut off.
 const BATCH: u64 = 64;
 /// An orphan that sinks by more than this in one adoption is taken to be cut off.
-const RUNAWAY_DEPTH: i32 = 16;
+const RUNAWAY_DEPTH: i32 = 4;
 
 impl<N: Network> Search<'_, N> {
     #[inline(never)]
@@ -22,34 +19,55 @@ impl<N: Network> Search<'_, N> {
         // Nodes that are cut off would adopt each other until they are as deep as the front. One
         // orphan is watched for that, and a new one whenever the count of orphans has doubled.
         let (mut watched, mut watched_depth, mut count) = (0, i32::MAX, 0u64);
-        while let Some(node) = orphans.pop() {
-            count += 1;
-            let old_depth = self.depth::<SOURCE>(node);
-            let (parent, depth) = self.best_parent::<SOURCE>(node, front_depth);
-            self.grove.parent[node] = parent;
-            if parent == ROOT {
-                self.set_free::<SOURCE>(node, &mut orphans);
-            } else if depth > old_depth && old_depth > 0 {
-                self.grove.level[node] = depth * sign::<SOURCE>();
-                if depth == front_depth {
-                    self.front::<SOURCE>().next.push(node);
-                }
-                self.orphan_children(node, &mut orphans);
-            } else if old_depth == 0 {
-                // Queued twice, and set free the first time.
-                self.grove.parent[node] = ROOT;
-            }
-
-            if count % BATCH == 0 {
-                if self.depth::<SOURCE>(watched).saturating_sub(watched_depth) > RUNAWAY_DEPTH {
-                    self.fell_orphans::<SOURCE>(&mut orphans);
-                } else if count.is_power_of_two() {
-                    (watched, watched_depth) = (node, old_depth);
-                }
+        while !orphans.is_empty() {
+            let last = orphans.with_room(
+                BATCH as usize * self.network.degree(),
+                #[inline(always)]
+                |orphans| {
+                    let mut last = 0;
+                    for _ in 0..BATCH {
+                        let Some(node) = orphans.pop() else { break };
+                        self.adopt::<SOURCE>(node, front_depth, orphans);
+                        (last, count) = (node, count + 1);
+                    }
+                    last
+                },
+            );
+            if self.depth::<SOURCE>(watched).saturating_sub(watched_depth) > RUNAWAY_DEPTH {
+                self.fell_orphans::<SOURCE>(&mut orphans);
+            } else if count.is_power_of_two() {
+                (watched, watched_depth) = (last, self.depth::<SOURCE>(last));
             }
         }
         self.work += count;
         self.orphans = orphans;
+    }
+
+    #[inline(always)]
+    fn adopt<const SOURCE: bool>(
+        &mut self,
+        node: usize,
+        front_depth: i32,
+        orphans: &mut Cursor<'_>,
+    ) {
+        let old_depth = self.depth::<SOURCE>(node);
+        // A node can be queued twice, and set free the first time.
+        if old_depth == 0 {
+            return;
+        }
+        let (parent, depth) = self.best_parent::<SOURCE>(node, front_depth);
+        self.grove.parent[node] = parent;
+        if parent == ROOT {
+            self.set_free::<SOURCE>(node);
+        } else if depth <= old_depth {
+            return;
+        } else {
+            self.grove.level[node] = depth * sign::<SOURCE>();
+            if depth == front_depth {
+                self.front::<SOURCE>().next.push(node);
+            }
+        }
+        self.orphan_children(node, orphans);
     }
 
     /// Sets free every orphan that would get deeper, and has the forest grow back where it can.
@@ -60,7 +78,10 @@ impl<N: Network> Search<'_, N> {
             let (parent, _) = self.best_parent::<SOURCE>(node, self.depth::<SOURCE>(node).max(1));
             self.grove.parent[node] = parent;
             if parent == ROOT {
-                self.set_free::<SOURCE>(node, orphans);
+                self.set_free::<SOURCE>(node);
+                orphans.with_room(self.network.degree(), |orphans| {
+                    self.orphan_children(node, orphans)
+                });
                 felled.push(node as u32);
             }
         }
@@ -83,31 +104,23 @@ impl<N: Network> Search<'_, N> {
         let (mut parent, mut least) = (ROOT, (max_depth - 1) as u32);
         for_each_arc!(self.network, node, |arc, neighbour| {
             let rank = (self.depth::<SOURCE>(neighbour) - 1) as u32;
-            if self.network.degree() <= BRANCHLESS_DEGREE || rank < least {
-                let rank = select(
-                    self.feeds::<SOURCE>(neighbour, arc ^ 1, node),
-                    rank,
-                    u32::MAX,
-                );
-                parent = select(rank < least, FIRST_ARC + arc as u16, parent);
-                least = least.min(rank);
+            if rank < least && self.feeds::<SOURCE>(neighbour, arc ^ 1, node) {
+                (parent, least) = (FIRST_ARC + arc as u16, rank);
             }
         });
         (parent, least as i32 + 2)
     }
 
     #[inline(always)]
-    fn set_free<const SOURCE: bool>(&mut self, node: usize, orphans: &mut Queue) {
+    fn set_free<const SOURCE: bool>(&mut self, node: usize) {
         self.grove.level[node] = 0;
         if !SOURCE {
             self.grove.changed[node / BLOCK] = true;
         }
-        self.orphan_children(node, orphans);
     }
 
     #[inline(always)]
-    fn orphan_children(&self, node: usize, orphans: &mut Queue) {
-        orphans.reserve(self.network.degree());
+    fn orphan_children(&self, node: usize, orphans: &mut Cursor<'_>) {
         for_each_arc!(self.network, node, |arc, neighbour| {
             orphans.push_if(
                 neighbour,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mrf_core::Workers;
 use mrf_core::memory::{Buffer, OutOfMemory};
 
 use super::Queue;
@@ -33,10 +34,10 @@ pub(crate) struct Grove<'a> {
 }
 
 impl Forest {
-    pub(crate) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
+    pub(crate) fn new(nodes: usize, workers: Workers) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            level: Buffer::zeros(nodes)?,
-            parent: Buffer::zeros(nodes)?,
+            level: Buffer::zeros(nodes, workers)?,
+            parent: Buffer::zeros(nodes, workers)?,
             changed: vec![true; nodes.div_ceil(BLOCK)],
         })
     }

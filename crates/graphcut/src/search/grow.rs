@@ -1,8 +1,6 @@
 //! Growing a forest by one level.
 
-use std::hint::select_unpredictable as select;
-
-use super::{BLOCK, BRANCHLESS_DEGREE, FIRST_ARC, Network, Search, for_each_arc, sign};
+use super::{BLOCK, FIRST_ARC, Network, Search, for_each_arc, sign};
 
 impl<N: Network> Search<'_, N> {
     /// Closes the current nodes of the front, which is then the next ones. False if stopped.
@@ -45,29 +43,20 @@ impl<N: Network> Search<'_, N> {
             // Every node that joins comes here, unless it leaves first.
             self.grove.changed[node / BLOCK] = true;
         }
-        let degree = self.network.degree();
         let child_level = self.front::<SOURCE>().depth * sign::<SOURCE>();
-        self.front::<SOURCE>().next.reserve(degree);
-        let mut bridge = usize::MAX;
+        let mut bridge = None;
         for_each_arc!(self.network, node, |arc, neighbour| {
             let depth = self.depth::<SOURCE>(neighbour);
-            if degree <= BRANCHLESS_DEGREE || depth <= 0 {
-                let feeds = self.feeds::<SOURCE>(node, arc, neighbour);
-                let claimed = feeds & (depth == 0);
-                bridge = select(feeds & (depth < 0), arc, bridge);
-                let (level, parent) = (
-                    &mut self.grove.level[neighbour],
-                    &mut self.grove.parent[neighbour],
-                );
-                *level = select(claimed, child_level, *level);
-                *parent = select(claimed, FIRST_ARC + (arc ^ 1) as u16, *parent);
-                self.front::<SOURCE>().next.push_if(neighbour, claimed);
+            if depth <= 0 && self.feeds::<SOURCE>(node, arc, neighbour) {
+                if depth == 0 {
+                    self.grove.level[neighbour] = child_level;
+                    self.grove.parent[neighbour] = FIRST_ARC + (arc ^ 1) as u16;
+                    self.front::<SOURCE>().next.push(neighbour);
+                } else {
+                    bridge = Some((arc, neighbour));
+                }
             }
         });
-        if bridge == usize::MAX {
-            None
-        } else {
-            Some((bridge, self.network.neighbour(node, bridge)?))
-        }
+        bridge
     }
 }

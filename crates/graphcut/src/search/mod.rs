@@ -64,8 +64,19 @@ macro_rules! for_each_arc {
 }
 use for_each_arc;
 
-/// Up to this degree, testing every arc without branching beats skipping the hopeless ones.
-const BRANCHLESS_DEGREE: usize = 8;
+/// How far a search goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// Only short paths. In a part of a network, longer ones are often undone by the other parts.
+    Nearby,
+    /// A maximum flow, and the sink's whole forest.
+    SinkSide,
+    /// Also the source's whole forest.
+    BothSides,
+}
+
+/// The depth at which a search for [`Goal::Nearby`] ends.
+const NEARBY_DEPTH: i32 = 32;
 
 /// Nodes visited between two looks at the interrupt.
 const POLL_INTERVAL: u64 = 1 << 14;
@@ -105,12 +116,13 @@ impl<'a, N: Network> Search<'a, N> {
         }
     }
 
-    /// Searches until the flow is maximal, or until `interrupted` says so. True in the first case.
+    /// Searches until `goal` is reached. False if `interrupted` said to stop before.
     ///
     /// `edited` are the nodes whose excess has changed since the forests were last in order.
     pub(crate) fn resume(
         mut self,
         edited: &[usize],
+        goal: Goal,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> bool {
         let mut next_poll = POLL_INTERVAL;
@@ -129,9 +141,17 @@ impl<'a, N: Network> Search<'a, N> {
 
         // Whichever forest has cost less grows next.
         let (mut source_work, mut sink_work) = (0, 0);
-        while !self.fronts.sink.is_empty() {
+
+        loop {
+            let [source_grows, sink_grows] =
+                [&self.fronts.source, &self.fronts.sink].map(|front| {
+                    !front.is_empty() && (goal != Goal::Nearby || front.depth <= NEARBY_DEPTH)
+                });
+            if !sink_grows && (!source_grows || goal == Goal::SinkSide) {
+                return true;
+            }
             let before = self.work;
-            let (completed, spent) = if source_work < sink_work && !self.fronts.source.is_empty() {
+            let (completed, spent) = if source_grows && (source_work < sink_work || !sink_grows) {
                 (
                     self.grow_one_level::<true>(&mut should_stop),
                     &mut source_work,
@@ -148,7 +168,6 @@ impl<'a, N: Network> Search<'a, N> {
             *spent += 1 + self.work - before;
             self.bold_passes = self.bold_passes.saturating_sub(1);
         }
-        true
     }
 
     /// Restores the first invariant at a node whose excess was changed from outside.

@@ -8,13 +8,36 @@ pub(super) struct Queue {
     tail: usize,
 }
 
+/// A queue with room set aside, whose ends the compiler can keep in registers.
+pub(super) struct Cursor<'a> {
+    slots: &'a mut [u32],
+    head: usize,
+    tail: usize,
+}
+
 impl Queue {
-    /// Makes room for `count` calls of [`Self::push_if`].
+    /// Runs `work`, which may call [`Cursor::push_if`] up to `pushes` times.
     #[inline(always)]
-    pub(super) fn reserve(&mut self, count: usize) {
-        if self.tail + count > self.slots.len() {
-            self.make_room(count);
+    pub(super) fn with_room<R>(
+        &mut self,
+        pushes: usize,
+        work: impl FnOnce(&mut Cursor<'_>) -> R,
+    ) -> R {
+        if self.tail + pushes > self.slots.len() {
+            self.make_room(pushes);
         }
+        let mut cursor = Cursor {
+            slots: &mut self.slots,
+            head: self.head,
+            tail: self.tail,
+        };
+        let result = work(&mut cursor);
+        (self.head, self.tail) = if cursor.head < cursor.tail {
+            (cursor.head, cursor.tail)
+        } else {
+            (0, 0)
+        };
+        result
     }
 
     #[cold]
@@ -28,29 +51,37 @@ impl Queue {
     }
 
     #[inline(always)]
+    pub(super) fn push(&mut self, node: usize) {
+        if self.tail == self.slots.len() {
+            self.make_room(1);
+        }
+        self.slots[self.tail] = node as u32;
+        self.tail += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn pop(&mut self) -> Option<usize> {
+        self.with_room(0, |cursor| cursor.pop())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.head == self.tail
+    }
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
     pub(super) fn push_if(&mut self, node: usize, wanted: bool) {
         self.slots[self.tail] = node as u32;
         self.tail += usize::from(wanted);
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, node: usize) {
-        self.reserve(1);
-        self.push_if(node, true);
-    }
-
-    #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<usize> {
-        if self.is_empty() {
-            (self.head, self.tail) = (0, 0);
-            return None;
-        }
-        self.head += 1;
-        Some(self.slots[self.head - 1] as usize)
-    }
-
-    #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
-        self.head == self.tail
+        (self.head < self.tail).then(|| {
+            self.head += 1;
+            self.slots[self.head - 1] as usize
+        })
     }
 }

@@ -11,7 +11,7 @@ use crate::{ModelError, Workers, vectorized};
 /// Values produced at a time: they stay in the first-level cache.
 const BLOCK: usize = 2048;
 /// Values in one thread's unit of work.
-const TASK: usize = 64 * BLOCK;
+const TASK: usize = 16 * BLOCK;
 
 type Fill<'a, T> = dyn Fn(usize, &mut [T]) + Sync + 'a;
 
@@ -113,27 +113,27 @@ impl<T: CostValue> Blocks<'_, T> {
         wrap: fn(Buffer<S>) -> Data,
         workers: Workers,
     ) -> Result<(Data, Survey), OutOfMemory> {
-        let mut stored = Buffer::<S>::zeros(self.len)?;
         let (task_len, block_len) = (self.whole_groups(TASK), self.whole_groups(BLOCK));
-        let surveys = workers.map(stored.chunks_mut(task_len).enumerate(), |(task, stored)| {
-            let mut scratch = vec![T::zeroed(); block_len.min(stored.len())];
-            let mut survey = Survey::EMPTY;
-            for (index, stored) in stored.chunks_mut(block_len).enumerate() {
-                let block = &mut scratch[..stored.len()];
-                (self.fill)(task * task_len + index * block_len, block);
-                survey = survey.union(vectorized(
-                    #[inline(always)]
-                    || {
-                        stored
-                            .iter_mut()
-                            .zip(&*block)
-                            .for_each(|(to, &from)| *to = S::store(from));
-                        T::survey(block)
-                    },
-                ));
-            }
-            survey
-        });
+        let (stored, surveys) =
+            Buffer::build(self.len, task_len, workers, |start, stored: &mut [S]| {
+                let mut scratch = vec![T::zeroed(); block_len.min(stored.len())];
+                let mut survey = Survey::EMPTY;
+                for (index, stored) in stored.chunks_mut(block_len).enumerate() {
+                    let block = &mut scratch[..stored.len()];
+                    (self.fill)(start + index * block_len, block);
+                    survey = survey.union(vectorized(
+                        #[inline(always)]
+                        || {
+                            stored
+                                .iter_mut()
+                                .zip(&*block)
+                                .for_each(|(to, &from)| *to = S::store(from));
+                            T::survey(block)
+                        },
+                    ));
+                }
+                survey
+            })?;
         Ok((
             wrap(stored),
             surveys.into_iter().fold(Survey::EMPTY, Survey::union),

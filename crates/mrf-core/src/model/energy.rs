@@ -5,9 +5,12 @@
 
 use std::ops::Range;
 
-use super::{Model, Topology};
+use super::{Edge, Model, Topology};
 use crate::error::check_shape;
-use crate::{CostSlice, EdgeRun, Label, ModelError, Stored, Workers, vectorized, with_stored};
+use crate::{
+    CostSlice, EdgeRun, Grid, Label, ModelError, Pairwise, Stored, Workers, vectorized, weighted,
+    with_stored,
+};
 
 /// The energy of a labelling, kept block by block so that a local change is cheap to account for.
 #[derive(Debug, Clone, Default)]
@@ -102,33 +105,39 @@ impl Model {
         self.check_labels(labels, variables.clone())?;
         let mut energy = self.unary_energy(labels, variables);
 
-        // An edge may end in a block that has not been checked yet, and that will report the error.
-        let last_label = (self.label_count() - 1) as Label;
-        let mut add = |edge: super::Edge| {
-            let [a, b] = [edge.first, edge.second].map(|end| labels[end].min(last_label));
-            energy += self.edge_cost(edge, a, b);
-        };
         for direction in 0..self.weights.len() {
-            match &self.topology {
-                Topology::Grid(grid) if self.pairwise.is_zero_on_diagonal() => vectorized(
-                    #[inline(always)]
-                    || {
-                        grid.for_each_run(
-                            direction,
-                            indices.clone(),
-                            #[inline(always)]
-                            |run| {
-                                for_each_difference(labels, run, |ends| {
-                                    add(self.edge(direction, ends[0], ends))
-                                })
-                            },
-                        );
-                    },
-                ),
-                _ => self.for_each_edge_in(direction, indices.clone(), &mut add),
-            }
+            energy += self.pairwise_energy(labels, direction, indices.clone());
         }
         Ok(energy)
+    }
+
+    fn pairwise_energy(&self, labels: &[Label], direction: usize, indices: Range<usize>) -> f64 {
+        // An edge may end in a block that has not been checked yet, and that will report the error.
+        let last_label = (self.label_count() - 1) as Label;
+        let cost = |edge: Edge| {
+            self.edge_cost(
+                edge,
+                labels[edge.first].min(last_label),
+                labels[edge.second].min(last_label),
+            )
+        };
+        match (&self.topology, &self.pairwise) {
+            (Topology::Grid(grid), Pairwise::Potts { penalty }) => {
+                with_stored!(self.weights[direction], weights => {
+                    sum_over_differences(grid, direction, indices, labels, |[first, _]| weighted(weights[first].cost(), *penalty))
+                })
+            }
+            (Topology::Grid(grid), kind) if kind.is_zero_on_diagonal() => {
+                sum_over_differences(grid, direction, indices, labels, |ends| {
+                    cost(self.edge(direction, ends[0], ends))
+                })
+            }
+            _ => {
+                let mut energy = 0.0;
+                self.for_each_edge_in(direction, indices, |edge| energy += cost(edge));
+                energy
+            }
+        }
     }
 
     fn check_labels(
@@ -200,6 +209,47 @@ impl Model {
             .filter(|term| term.labels.iter().any(|&label| used[label as usize]));
         paid.map(|term| term.cost).sum()
     }
+}
+
+/// Sums `cost` over the edges whose labels differ, and maybe over other pairs with a weight of 0.
+fn sum_over_differences(
+    grid: &Grid,
+    direction: usize,
+    cells: Range<usize>,
+    labels: &[Label],
+    cost: impl Fn([usize; 2]) -> f64,
+) -> f64 {
+    let mut sum = 0.0;
+    let mut add_run = |run| {
+        sum += vectorized(
+            #[inline(always)]
+            || {
+                let mut sum = 0.0;
+                for_each_difference(labels, run, |ends| sum += cost(ends));
+                sum
+            },
+        );
+    };
+    match grid.stride(direction) {
+        // One run across all the rows.
+        Some(stride) if !grid.wraps(direction) => {
+            let first = cells.start.max((-stride).max(0) as usize);
+            let len = cells
+                .end
+                .min(labels.len() - stride.max(0) as usize)
+                .saturating_sub(first);
+            if len > 0 {
+                add_run(EdgeRun {
+                    first,
+                    second: first.wrapping_add_signed(stride),
+                    pair: 0,
+                    len,
+                });
+            }
+        }
+        _ => grid.for_each_run(direction, cells, add_run),
+    }
+    sum
 }
 
 /// Visits the ends of the edges of `run` whose labels differ. Most do not.
