@@ -15,8 +15,8 @@ use super::lanes::{LANES, whole_costs};
 use super::marks::CLASSES;
 use super::seeds::forbid_all_but;
 
-/// The cost of parting two equal pixels, in nats, where a cell is one pixel. It grows with the
-/// square root of a cell's side: a longer boundary needs more, but sharp detail should survive.
+/// The cost of parting two equal pixels, in nats. In a picture it is multiplied by the square root
+/// of a cell's side: a longer boundary needs more, but sharp detail should survive.
 const FINE_SMOOTHNESS: f32 = 8.0;
 /// Contrast is measured within this many cells of the coarse boundary.
 const VICINITY: f32 = 2.0;
@@ -59,7 +59,13 @@ impl<'a> FineTerms<'a> {
         let colour = |pixel| coarse.space.pixel(coarse.image, pixel);
         let samples = from_fn(|label| sample_pixels(&coarse, &gaps, label).map(colour).collect());
         let all = survey(tiling.pixels.len(), 512).map(colour).collect();
-        let nats = FINE_SMOOTHNESS * options.smoothness * tiling.cell_side().sqrt();
+        // A surface averages out more noise than a curve does, and heavy weights slow a volume's cut.
+        let side = if tiling.pixels.is_volume() {
+            1.0
+        } else {
+            tiling.cell_side()
+        };
+        let nats = FINE_SMOOTHNESS * options.smoothness * side.sqrt();
         // Contrast is judged against that near the boundary, which a flat background would hide.
         let near: Vec<_> = gaps
             .iter()
