@@ -134,7 +134,7 @@ impl Folder {
 fn scribbles_give_a_mask_in_their_colours_an_overlay_and_a_cutout() {
     let folder = Folder::new();
     let out =
-        folder.succeed("photo.png --scribbles strokes.png -o m.png --overlay o.jpg --cutout c.png");
+        folder.succeed("photo.png --scribbles strokes.png -o m.png --overlay o.tif --cutout c.png");
     assert!(
         out.contains("optimal      yes") && out.contains("object       #ff0000"),
         "{out}"
@@ -146,7 +146,7 @@ fn scribbles_give_a_mask_in_their_colours_an_overlay_and_a_cutout() {
         .zip(disc([1; 3], [0; 3]).concat());
     assert!(folder.bytes_of("c.png") == kept.map(|(value, keep)| value * keep).collect::<Vec<_>>());
     assert_eq!(
-        read_image(folder.path("o.jpg")).unwrap().shape(),
+        read_image(folder.path("o.tif")).unwrap().shape(),
         [HEIGHT, WIDTH]
     );
     assert_eq!(folder.contents().len(), 5);
@@ -288,7 +288,7 @@ fn bad_input_names_its_cause_and_changes_no_file() {
         ),
         (
             "photo.png --scribbles strokes.png --cutout c.jpg",
-            "no transparency",
+            "must end in .png",
         ),
         (
             "photo.png --scribbles strokes.png --cutout nowhere/c.png",

@@ -32,7 +32,7 @@ pub enum WriteFault {
     #[error("{0}")]
     Io(io::Error),
     /// The extension names no format.
-    #[error("its name must end in .png, .tif, .tiff, .nii or .nii.gz (or .jpg for an overlay)")]
+    #[error("its name must end in .png, .tif, .tiff, .nii or .nii.gz")]
     UnknownExtension,
     /// The format cannot hold the result.
     #[error("{0}")]

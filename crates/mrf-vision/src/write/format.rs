@@ -8,7 +8,6 @@ use crate::{ImageFile, Legend, Samples};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Format {
     Png,
-    Jpeg,
     Tiff,
     Nifti { gzip: bool },
 }
@@ -18,7 +17,6 @@ impl Format {
         let name = path.as_os_str().to_string_lossy().to_ascii_lowercase();
         match name.rsplit_once('.') {
             Some((_, "png")) => Ok(Self::Png),
-            Some((_, "jpg" | "jpeg")) => Ok(Self::Jpeg),
             Some((_, "tif" | "tiff")) => Ok(Self::Tiff),
             Some((_, "nii")) => Ok(Self::Nifti { gzip: false }),
             Some((stem, "gz")) if stem.ends_with(".nii") => Ok(Self::Nifti { gzip: true }),
@@ -43,17 +41,8 @@ impl Format {
         let is_unsigned = matches!(samples, Samples::U8(_) | Samples::U16(_));
         let is_byte_rgb = channels == 3 && matches!(samples, Samples::U8(_));
         Err(WriteFault::Unfit(match self {
-            Self::Png | Self::Jpeg if image.shape().len() == 3 => {
-                "the image is a volume, which PNG and JPEG cannot hold; use .tif, .nii or .nii.gz"
-            }
-            Self::Jpeg if rendering == Rendering::Mask => {
-                "JPEG is lossy and would blur the mask's colours; use .png or .tif"
-            }
-            Self::Jpeg if rendering == Rendering::Cutout => {
-                "JPEG has no transparency for a cut-out; use .png or .tif"
-            }
-            Self::Jpeg if longest_side > 65535 => {
-                "JPEG holds at most 65535 pixels a side; use .png"
+            Self::Png if image.shape().len() == 3 => {
+                "the image is a volume, which PNG cannot hold; use .tif, .nii or .nii.gz"
             }
             Self::Png if !is_unsigned => "PNG cannot hold negative or fractional values; use .tif",
             Self::Png if !matches!(channels, 1 | 3) => {

@@ -6,7 +6,7 @@
 mod error;
 mod format;
 mod nifti;
-mod pictures;
+mod png;
 mod render;
 mod staged;
 mod tiff;
@@ -83,8 +83,7 @@ impl Output {
                 .check(self.rendering, labelling.image, labelling.legend)?;
             let picture = labelling.render(self.rendering, self.format);
             match self.format {
-                Format::Png => pictures::png(picture),
-                Format::Jpeg => pictures::jpeg(&picture),
+                Format::Png => png::encode(picture),
                 Format::Tiff => tiff::encode(&picture),
                 Format::Nifti { gzip } => nifti::encode(&picture, labelling.image, gzip),
             }

@@ -132,12 +132,6 @@ fn cutouts_keep_depth_and_transparency_and_overlays_mark_the_object() {
         stored(&written("o.png", Rendering::Overlay, &deep, &legend)).1,
         overlay
     );
-    assert_eq!(
-        read(&written("o.jpg", Rendering::Overlay, &deep, &legend))
-            .image()
-            .shape(),
-        [2, 2]
-    );
 }
 
 #[test]
@@ -149,8 +143,7 @@ fn what_cannot_be_written_is_refused_when_planned() {
         image(&[2, 1, 2], vec![0u8; 4]),
     );
     for (name, rendering, image, cause) in [
-        ("m.jpg", Rendering::Mask, &floats, "lossy"),
-        ("c.jpg", Rendering::Cutout, &floats, "transparency"),
+        ("m.jpg", Rendering::Mask, &floats, "must end in .png"),
         ("c.png", Rendering::Cutout, &floats, "fractional"),
         ("m.png", Rendering::Mask, &volume, "volume"),
         ("m.gz", Rendering::Mask, &volume, "must end in"),

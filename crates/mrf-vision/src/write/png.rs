@@ -1,4 +1,4 @@
-//! Encodes PNG and JPEG.
+//! Encodes PNG.
 
 use std::io;
 
@@ -7,9 +7,7 @@ use png::{BitDepth, ColorType, Compression};
 use super::{WriteFault, render::Picture};
 use crate::Samples;
 
-const JPEG_QUALITY: u8 = 92;
-
-pub(super) fn png(mut picture: Picture) -> Result<Vec<u8>, WriteFault> {
+pub(super) fn encode(mut picture: Picture) -> Result<Vec<u8>, WriteFault> {
     let mut bytes = Vec::new();
     let [_, rows, columns] = picture.shape.map(|size| size as u32);
     let mut encoder = png::Encoder::new(&mut bytes, columns, rows);
@@ -38,20 +36,5 @@ pub(super) fn png(mut picture: Picture) -> Result<Vec<u8>, WriteFault> {
         writer.finish()
     });
     written.map_err(io::Error::other)?;
-    Ok(bytes)
-}
-
-/// The picture is 8-bit RGB.
-pub(super) fn jpeg(picture: &Picture) -> Result<Vec<u8>, WriteFault> {
-    let mut bytes = Vec::new();
-    let [_, rows, columns] = picture.shape.map(|size| size as u16);
-    jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY)
-        .encode(
-            picture.samples.bytes(),
-            columns,
-            rows,
-            jpeg_encoder::ColorType::Rgb,
-        )
-        .map_err(io::Error::other)?;
     Ok(bytes)
 }
