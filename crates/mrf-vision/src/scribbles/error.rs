@@ -46,6 +46,12 @@ pub enum ScribbleError {
          transparent layer"
     )]
     TwoCanvases(Paint),
+    /// A label image seems to be drawn on another value than 0, with 0 as one of its strokes.
+    #[error(
+        "the scribbles are mostly {0}, and 0 looks like a stroke on it; in a label image, use 0 \
+         for the unmarked pixels and other values for the strokes"
+    )]
+    ZeroIsAStroke(Paint),
     /// There are more colours or values than classes can be numbered.
     #[error("the scribbles have over 255 colours or values; use one for each class")]
     TooManyColours,

@@ -12,6 +12,7 @@ mod exact;
 mod layer;
 mod soft;
 mod strokes;
+mod zero;
 
 use canvas::Canvas;
 pub use error::ScribbleError;
@@ -43,6 +44,11 @@ impl Scribbles {
         let (paints, counts) = sort_classes(&paints, &mut marks);
         if paints.is_empty() {
             return Err(ScribbleError::NoStrokes);
+        }
+        if matches!(canvas, Canvas::Zero)
+            && let Some(class) = zero::rival_canvas(file.image().shape(), &marks, &counts)
+        {
+            return Err(ScribbleError::ZeroIsAStroke(paints[class]));
         }
         let legend = Legend::of_scribbles(paints, &file);
         Ok(Self {

@@ -250,3 +250,17 @@ fn what_is_ambiguous_or_no_scribbles_is_refused() {
         ScribbleError::TwoCanvases(Paint::Value(128.0))
     );
 }
+
+#[test]
+fn zero_as_a_stroke_is_refused_and_a_trimap_is_not() {
+    // Bands of rows: 1, then `between`, then 0, and 2 for the rest.
+    let bands = |between: u8| {
+        let value = |pixel: usize| *[1, between, 0].get(pixel / SHAPE[1] / 8).unwrap_or(&2);
+        png(SHAPE, &(0..PIXELS).map(value).collect::<Vec<_>>())
+    };
+    assert_eq!(
+        find(&bands(2)).unwrap_err(),
+        ScribbleError::ZeroIsAStroke(Paint::Value(2.0))
+    );
+    assert_eq!(find(&bands(0)).unwrap().counts(), [8 * 128, 72 * 128]);
+}
