@@ -1,13 +1,19 @@
-"""Time PyMaxflow's `maxflow()` call on a binary Potts grid.
+"""Time PyMaxflow's `maxflow()` call on a binary Potts grid with integer costs.
 
 Usage: pymaxflow_cut.py PROBLEM.npz ANSWER.npz
 """
 
 import sys
 import time
+from typing import Any
 
 import maxflow
 import numpy as np
+from numpy.typing import NDArray
+
+# Quick cuts are repeated, so that their time is not that of cold caches.
+MOST_RUNS = 5
+ENOUGH_SECONDS = 0.3
 
 
 def ends(offset: list[int], sign: int) -> tuple[slice, ...]:
@@ -16,12 +22,11 @@ def ends(offset: list[int], sign: int) -> tuple[slice, ...]:
     return tuple(slice(max(0, -step), -step if step > 0 else None) for step in steps)
 
 
-def main(problem_path: str, answer_path: str) -> None:
-    problem = np.load(problem_path)
+def solve(problem: dict[str, NDArray[Any]]) -> tuple[float, NDArray[np.bool_]]:
+    """Build the graph, and return the seconds of its cut and the labels."""
     unary, offsets = problem["unary"], problem["offsets"].tolist()
     cells = unary.size // 2
-    number = int if unary.dtype.kind == "i" else float
-    graph = maxflow.Graph[number](cells, cells * len(offsets))
+    graph = maxflow.Graph[int](cells, cells * len(offsets))
     nodes = graph.add_grid_nodes(unary.shape[:-1])
     for direction, offset in enumerate(offsets):
         weights = problem[f"weights_{direction}"].ravel()
@@ -31,9 +36,17 @@ def main(problem_path: str, answer_path: str) -> None:
 
     start = time.perf_counter()
     graph.maxflow()
-    seconds = time.perf_counter() - start
-    labels = graph.get_grid_segments(nodes).astype(np.uint8)
-    np.savez(answer_path, seconds=seconds, labels=labels.ravel())
+    return time.perf_counter() - start, graph.get_grid_segments(nodes)
+
+
+def main(problem_path: str, answer_path: str) -> None:
+    problem = dict(np.load(problem_path))
+    times: list[float] = []
+    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+        seconds, labels = solve(problem)
+        times.append(seconds)
+    flat_labels = labels.astype(np.uint8).ravel()
+    np.savez(answer_path, seconds=np.median(times), labels=flat_labels)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ use super::Context;
 use super::data::STROKE_SETS;
 use super::peers::Peers;
 use super::table::{header, milliseconds, ratio, row};
-use super::timing::{geometric_mean, median, timed_cut};
+use super::timing::{geometric_mean, median, warm_cut};
 
 /// One problem with rounded costs, and with its costs as they came.
 type Instance = (GridProblem<i32>, GridProblem<f64>);
@@ -182,9 +182,9 @@ fn measure((integers, floats): &Instance, context: &Context<'_>) -> anyhow::Resu
     let mut seconds: [Vec<f64>; 4] = Default::default();
     for _ in 0..context.repeats {
         let runs = [
-            timed_cut(integers, 1)?,
-            timed_cut(integers, 2)?,
-            timed_cut(floats, 1)?,
+            warm_cut(integers, 1)?,
+            warm_cut(integers, 2)?,
+            warm_cut(floats, 1)?,
         ];
         let [(solution, _), (parallel, _), _] = &runs;
         ensure!(

@@ -23,6 +23,24 @@ pub(super) fn timed_cut<T: Cost>(
     })
 }
 
+/// [`timed_cut`], run again while that is quick, so that a short time is not that of cold caches.
+/// The adapter of PyMaxflow follows the same rule.
+pub(super) fn warm_cut<T: Cost>(
+    problem: &GridProblem<T>,
+    threads: usize,
+) -> anyhow::Result<(Solution, f64)> {
+    const MOST_RUNS: usize = 5;
+    const ENOUGH_SECONDS: f64 = 0.3;
+    let mut all = Vec::new();
+    loop {
+        let (solution, seconds) = timed_cut(problem, threads)?;
+        all.push(seconds);
+        if all.len() == MOST_RUNS || all.iter().sum::<f64>() >= ENOUGH_SECONDS {
+            return Ok((solution, median(all).unwrap_or(seconds)));
+        }
+    }
+}
+
 /// `None` if there are no values.
 pub(super) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values = Vec::from_iter(values);

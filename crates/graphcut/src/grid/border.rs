@@ -16,8 +16,6 @@ const TASK: usize = 1 << 14;
 pub(super) struct Border {
     /// The sign of each cell's level: 1 in the source's forest, -1 in the sink's, 0 if free.
     pub(super) sides: Buffer<i8>,
-    /// For each cell, the number of its edges between the sink's forest and the rest.
-    pub(super) cut_arcs: Buffer<u16>,
     pub(super) fragile: Vec<usize>,
     /// The ends of the arcs between two sides that are open in the wide network only, or may be.
     pub(super) reopened: Vec<usize>,
@@ -56,7 +54,8 @@ impl Border {
             narrow_limit,
             sides: &sides,
         };
-        let (cut_arcs, parts) = Buffer::build(level.len(), TASK, workers, |start, cut_arcs| {
+        let parts = workers.map((0..level.len()).step_by(TASK), |start| {
+            let cut_arcs = &mut [0; TASK][..TASK.min(level.len() - start)];
             vectorized(
                 #[inline(always)]
                 || {
@@ -67,12 +66,11 @@ impl Border {
                     )
                 },
             )
-        })?;
+        });
         let (fragile, reopened): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let reopened = [reopened.concat(), scan.wrapping()].concat();
         Ok(Self {
             sides,
-            cut_arcs,
             fragile: fragile.concat(),
             reopened,
         })
@@ -80,6 +78,7 @@ impl Border {
 }
 
 impl Scan<'_> {
+    /// Counts each cell's edges between the sink's forest and the rest.
     #[inline(always)]
     fn count_cut_arcs(&self, start: usize, counts: &mut [u16]) {
         let own = &self.sides[start..];

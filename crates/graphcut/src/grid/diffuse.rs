@@ -13,7 +13,7 @@ const MAX_ROUNDS: usize = 12;
 const REACH: usize = 4;
 /// For each unsettled cell, the first round saves the search as much as sweeping this many cells
 /// costs. Round `n` saves about an `n`-th of that.
-const CELLS_PER_UNSETTLED_CELL: usize = 300;
+const CELLS_PER_UNSETTLED_CELL: usize = 250;
 
 impl Slab<'_> {
     /// Sweeps while that pays, and returns the cells at which the search must begin.

@@ -143,49 +143,44 @@ impl Flow {
     ) -> Result<bool, OutOfMemory> {
         let workers = run.workers();
         let interrupted = &mut || run.is_interrupted();
-        let fragile;
-        let (overlay, edited) =
-            match &mut self.overlay {
-                Some(overlay) => (overlay, edited),
-                None => {
-                    let is_exact = self.scale.is_narrow_exact(problem.model, problem.terms);
-                    let goal = if is_exact {
-                        Goal::SinkSide
-                    } else {
-                        Goal::BothSides
-                    };
-                    let complete = whole(&mut self.narrow).search(
-                        self.forest.whole(),
-                        fronts,
-                        edited,
-                        goal,
-                        interrupted,
-                    );
-                    if is_exact || !complete {
-                        return Ok(complete);
-                    }
-                    let border = Border::find(
-                        problem,
-                        &self.narrow,
-                        self.scale.narrow_limit,
-                        &self.forest.level,
-                        workers,
-                    )?;
-                    border
-                        .reopened
-                        .into_iter()
-                        .for_each(|cell| fronts.activate(cell, self.forest.level[cell]));
-                    let safe_surplus = |cell: usize| i32::from(border.cut_arcs[cell]) + 1;
-                    fragile = Search::new(whole(&mut self.narrow), self.forest.whole(), fronts)
-                        .top_up(&border.fragile, safe_surplus, interrupted);
-                    let room = 2 * fragile.len() * (1 + 2 * problem.terms.links.len());
-                    (
-                        self.overlay
-                            .insert(Overlay::new(border.sides, room, workers)?),
-                        fragile.as_slice(),
-                    )
+        let mut fragile = Vec::new();
+        let overlay = match &mut self.overlay {
+            Some(overlay) => overlay,
+            None => {
+                let is_exact = self.scale.is_narrow_exact(problem.model, problem.terms);
+                let goal = if is_exact {
+                    Goal::SinkSide
+                } else {
+                    Goal::BothSides
+                };
+                let complete = whole(&mut self.narrow).search(
+                    self.forest.whole(),
+                    fronts,
+                    edited,
+                    goal,
+                    interrupted,
+                );
+                if is_exact || !complete {
+                    return Ok(complete);
                 }
-            };
+                let level = &self.forest.level;
+                let border = Border::find(
+                    problem,
+                    &self.narrow,
+                    self.scale.narrow_limit,
+                    level,
+                    workers,
+                )?;
+                border
+                    .reopened
+                    .into_iter()
+                    .for_each(|cell| fronts.activate(cell, level[cell]));
+                fragile = border.fragile;
+                let room = 2 * fragile.len() * (1 + 2 * problem.terms.links.len());
+                self.overlay
+                    .insert(Overlay::new(border.sides, room, workers)?)
+            }
+        };
         let mut wide = Wide {
             problem,
             scale: &self.scale,
@@ -193,11 +188,9 @@ impl Flow {
             overlay,
         };
         edited.iter().for_each(|&cell| wide.refit_cell(cell));
-        Ok(Search::new(wide, self.forest.whole(), fronts).resume(
-            edited,
-            Goal::SinkSide,
-            interrupted,
-        ))
+        let mut search = Search::new(wide, self.forest.whole(), fronts);
+        let unsettled = [edited, &search.gather(&fragile)].concat();
+        Ok(search.resume(&unsettled, Goal::SinkSide, interrupted))
     }
 }
 

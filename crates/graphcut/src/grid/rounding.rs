@@ -1,4 +1,7 @@
-//! Turning costs into narrow units. Everything rounds towards zero and is capped.
+//! Turning costs into narrow units.
+//!
+//! Capacities round down, so that a narrow flow is feasible. Terminal costs round to the nearest
+//! unit, so that over a region their errors cancel.
 
 use fearless_simd::{Level, dispatch, f64x4, i32x8, prelude::*};
 use mrf_core::{CostSlice, Model, Stored, vectorized};
@@ -12,14 +15,10 @@ const BLOCK: usize = 16 * LANES;
 
 /// Fills `narrow` with the capacities whose costs are stored from `start` on.
 pub(super) fn capacities(capacity: &Capacity, scale: &Scale, start: usize, narrow: &mut [i16]) {
-    let mut costs = [0.0; BLOCK];
+    let mut scratch = [0.0; BLOCK];
     for (narrow, start) in narrow.chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
-        capacity.costs.read(start, &mut costs[..narrow.len()]);
-        if capacity.factor != 1.0 {
-            // Zero times +inf is NaN here, and truncates to zero as it should.
-            costs.iter_mut().for_each(|cost| *cost *= capacity.factor);
-        }
-        truncate(&costs, scale, scale.narrow_limit, narrow);
+        let costs = capacity.costs.view(start, &mut scratch[..narrow.len()]);
+        round::<true>(costs, capacity.factor, scale, scale.narrow_limit, narrow);
     }
 }
 
@@ -38,17 +37,19 @@ pub(super) fn terminals(
     ) {
         return subtract_shorts(&costs[2 * start..], narrow);
     }
-    let (mut costs, mut extras, mut differences) =
+    let (mut scratch, mut sums, mut differences) =
         ([0.0; 2 * BLOCK], [0.0; 2 * BLOCK], [0.0; BLOCK]);
     for (narrow, start) in narrow.chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
-        let costs = &mut costs[..2 * narrow.len()];
-        model.unary().read(2 * start, costs);
+        let mut costs = model
+            .unary()
+            .view(2 * start, &mut scratch[..2 * narrow.len()]);
         if let Some(extra) = terms.extra() {
-            extra.read(2 * start, &mut extras[..costs.len()]);
-            costs
-                .iter_mut()
-                .zip(&extras)
-                .for_each(|(cost, extra)| *cost += extra);
+            let sums = &mut sums[..costs.len()];
+            extra.read(2 * start, sums);
+            sums.iter_mut()
+                .zip(costs)
+                .for_each(|(sum, cost)| *sum += cost);
+            costs = sums;
         }
         vectorized(
             #[inline(always)]
@@ -58,7 +59,13 @@ pub(super) fn terminals(
                 }
             },
         );
-        truncate(&differences, scale, NARROW_TERMINAL_LIMIT, narrow);
+        round::<false>(
+            &differences[..narrow.len()],
+            1.0,
+            scale,
+            NARROW_TERMINAL_LIMIT,
+            narrow,
+        );
     }
 }
 
@@ -80,38 +87,63 @@ fn subtract_shorts(costs: &[i16], differences: &mut [i16]) {
     );
 }
 
-/// NaN gives zero.
-fn truncate(costs: &[f64; BLOCK], scale: &Scale, limit: i16, narrow: &mut [i16]) {
+/// `factor` times each cost, in units and within `±limit`.
+fn round<const DOWN: bool>(
+    costs: &[f64],
+    factor: f64,
+    scale: &Scale,
+    limit: i16,
+    narrow: &mut [i16],
+) {
+    let rounding = Rounding::<DOWN> {
+        factor,
+        per_unit: 1.0 / scale.narrow_unit(),
+        limit: limit.into(),
+    };
+    let ((costs, last_costs), (narrow, last_narrow)) = (costs.as_chunks(), narrow.as_chunks_mut());
+    dispatch!(Level::new(), simd => {
+        for (narrow, costs) in narrow.iter_mut().zip(costs) {
+            *narrow = rounding.sixteen(simd, costs);
+        }
+        if !last_costs.is_empty() {
+            let mut padded = [0.0; LANES];
+            padded[..last_costs.len()].copy_from_slice(last_costs);
+            last_narrow.copy_from_slice(&rounding.sixteen(simd, &padded)[..last_costs.len()]);
+        }
+    });
+}
+
+struct Rounding<const DOWN: bool> {
+    factor: f64,
+    per_unit: f64,
+    limit: f64,
+}
+
+impl<const DOWN: bool> Rounding<DOWN> {
     #[inline(always)]
-    fn four<S: Simd>(simd: S, costs: &[f64], per_unit: f64, limit: f64) -> f64x4<S> {
-        let units = f64x4::from_slice(simd, &costs[..4]) * per_unit;
-        units
-            .simd_eq(units)
-            .select(units, f64x4::splat(simd, 0.0))
-            .min(limit)
-            .max(-limit)
-            .trunc()
+    fn sixteen<S: Simd>(&self, simd: S, costs: &[f64; LANES]) -> [i16; LANES] {
+        self.eight(simd, &costs[..8])
+            .saturating_narrow(self.eight(simd, &costs[8..]))
+            .to_array()
     }
 
     #[inline(always)]
-    fn eight<S: Simd>(simd: S, costs: &[f64], per_unit: f64, limit: f64) -> i32x8<S> {
-        four(simd, costs, per_unit, limit)
-            .narrow(four(simd, &costs[4..], per_unit, limit))
+    fn eight<S: Simd>(&self, simd: S, costs: &[f64]) -> i32x8<S> {
+        self.four(simd, &costs[..4])
+            .narrow(self.four(simd, &costs[4..]))
             .to_int()
     }
 
-    let (per_unit, limit) = (1.0 / scale.narrow_unit(), f64::from(limit));
-    let mut block = [0; BLOCK];
-    let vectors = block
-        .as_chunks_mut::<LANES>()
-        .0
-        .iter_mut()
-        .zip(costs.as_chunks::<LANES>().0);
-    dispatch!(Level::new(), simd => {
-        for (units, costs) in vectors.take(narrow.len().div_ceil(LANES)) {
-            let (low, high) = (eight(simd, costs, per_unit, limit), eight(simd, &costs[8..], per_unit, limit));
-            low.saturating_narrow(high).store_slice(units);
+    #[inline(always)]
+    fn four<S: Simd>(&self, simd: S, costs: &[f64]) -> f64x4<S> {
+        let units = f64x4::from_slice(simd, costs) * self.factor * self.per_unit;
+        // Zero times +inf, and +inf less +inf, are NaN here and mean zero.
+        let units = units.simd_eq(units).select(units, f64x4::splat(simd, 0.0));
+        let units = units.min(self.limit).max(-self.limit);
+        if DOWN {
+            units.floor()
+        } else {
+            units.round_ties_even()
         }
-    });
-    narrow.copy_from_slice(&block[..narrow.len()]);
+    }
 }

@@ -14,6 +14,8 @@ use super::slab::{Lane, Slab};
 const LANES: usize = 16;
 /// The most cells that are swept in one direction before the next.
 const PIECE: usize = 1024;
+/// The cells of one layer that are swept along with the next layers'.
+const BAND: usize = 16 * PIECE;
 /// Below this stride, a vector of edges shares cells with itself or with the one before.
 const SHORT_STRIDE: usize = 2 * LANES;
 
@@ -32,44 +34,46 @@ impl Slab<'_> {
         count: usize,
         interrupted: &mut dyn FnMut() -> bool,
     ) {
-        let pieces: Vec<Range<usize>> = ranges
+        let strides = self
+            .lanes
             .iter()
-            .flat_map(|range| {
-                range
-                    .clone()
-                    .step_by(PIECE)
-                    .map(|start| start..range.end.min(start + PIECE))
-            })
-            .collect();
-        dispatch!(Level::new(), simd => self.sweep_pieces(simd, &pieces, count, interrupted));
-    }
+            .filter(|lane| !lane.flow.is_empty())
+            .map(|lane| lane.stride);
+        let layer = strides.max().unwrap_or(1);
+        // Several layers of a large volume do not fit in the cache, but a band of each does.
 
-    /// Each sweep follows the one before at a short distance, so all share one trip through memory.
-    #[inline(always)]
-    fn sweep_pieces<S: Simd>(
-        &mut self,
-        simd: S,
-        pieces: &[Range<usize>],
-        count: usize,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) {
-        let lag = PIECE
-            + self
-                .lanes
-                .iter()
-                .filter(|lane| !lane.flow.is_empty())
-                .map(|lane| lane.stride)
-                .max()
-                .unwrap_or(0);
+        let mut bands = vec![Vec::new(); layer.div_ceil(BAND)];
+        for range in ranges {
+            for start in range.clone().step_by(PIECE) {
+                bands[start % layer / BAND].push(start..range.end.min(start + PIECE));
+            }
+        }
         let alternations: Vec<Vec<i16>> = self
             .lanes
             .iter()
             .map(|lane| alternation(lane.stride))
             .collect();
+        for pieces in bands {
+            dispatch!(Level::new(), simd => self.sweep_band(simd, &pieces, count, layer + PIECE, &alternations, interrupted));
+        }
+    }
+
+    /// Each sweep follows `lag` cells behind the one before, so all share one trip through memory.
+    #[inline(always)]
+    fn sweep_band<S: Simd>(
+        &mut self,
+        simd: S,
+        pieces: &[Range<usize>],
+        count: usize,
+        lag: usize,
+        alternations: &[Vec<i16>],
+        interrupted: &mut dyn FnMut() -> bool,
+    ) {
         let mut steps = [0; PIECE + 2 * SHORT_STRIDE];
         let mut next_pieces = vec![0; count];
-        for front in (PIECE..self.excess.len() + (count + 1) * lag).step_by(PIECE) {
-            if front % (64 * PIECE) == 0 && interrupted() {
+        let fronts = pieces.iter().map(|piece| piece.start).chain([usize::MAX]);
+        for (number, front) in fronts.enumerate() {
+            if number % 64 == 63 && interrupted() {
                 return;
             }
             for (sweep, next) in next_pieces.iter_mut().enumerate() {
@@ -80,10 +84,10 @@ impl Slab<'_> {
                 };
                 while let Some(piece) = pieces
                     .get(*next)
-                    .filter(|piece| piece.start + sweep * lag < front)
+                    .filter(|piece| piece.start + sweep * lag <= front)
                 {
                     *next += 1;
-                    for (lane, alternation) in self.lanes.iter_mut().zip(&alternations) {
+                    for (lane, alternation) in self.lanes.iter_mut().zip(alternations) {
                         let Some(edges) = Edges::new(lane, self.excess, piece, damping) else {
                             continue;
                         };
@@ -101,17 +105,12 @@ impl Slab<'_> {
 
 /// A mask that picks every other edge of each chain of a short stride.
 fn alternation(stride: usize) -> Vec<i16> {
-    let len = if stride < SHORT_STRIDE {
-        PIECE + stride
-    } else {
-        0
-    };
-    [0, -1]
-        .into_iter()
-        .flat_map(|mask| std::iter::repeat_n(mask, stride))
-        .cycle()
-        .take(len)
-        .collect()
+    if stride >= SHORT_STRIDE {
+        return Vec::new();
+    }
+    [vec![0; stride], vec![-1; stride]]
+        .concat()
+        .repeat(PIECE / (2 * stride.max(1)) + 2)
 }
 
 /// Whole vectors of consecutive edges. The few that are left over wait for the search.

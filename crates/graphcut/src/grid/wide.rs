@@ -11,13 +11,16 @@ use super::narrow::Narrow;
 use super::scale::Scale;
 use crate::search::Network;
 
+/// Stands for a number that still has its starting value.
+const UNTOUCHED: i128 = i128::MIN;
+
 #[derive(Debug, Clone)]
 pub(super) struct Overlay {
     /// Negative on the sink's side of the narrow cut.
     sides: Buffer<i8>,
     /// For each cell, one more than the number of its record; 0 if its flow is the starting one.
     slots: Buffer<u32>,
-    /// A cell's excess, then the residual capacity of each of its arcs.
+    /// A cell's excess, then the residual capacity of each of its arcs; each may be [`UNTOUCHED`].
     records: Vec<i128>,
 }
 
@@ -57,8 +60,8 @@ fn ends(node: usize, arc: usize, neighbour: usize) -> (usize, usize) {
 impl Wide<'_> {
     /// Brings the excess of `cell` up to date with its unary costs.
     pub(super) fn refit_cell(&mut self, cell: usize) {
-        if let Some(record) = self.existing_record(cell) {
-            self.overlay.records[record] = self.terminal(cell) - self.outflow(cell);
+        if self.overlay.slots[cell] > 0 {
+            *self.entry(cell, 0, |_| 0) = self.terminal(cell) - self.outflow(cell);
         }
     }
 
@@ -72,10 +75,8 @@ impl Wide<'_> {
     }
 
     pub(super) fn current_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
-        match self.existing_record(node) {
-            Some(record) => self.overlay.records[record + 1 + arc],
-            None => self.capacity(node, arc, neighbour) - self.starting_flow(node, arc, neighbour),
-        }
+        self.touched(node, 1 + arc)
+            .unwrap_or_else(|| self.starting_residual(node, arc, neighbour))
     }
 
     pub(super) fn terminal(&self, cell: usize) -> i128 {
@@ -119,37 +120,55 @@ impl Wide<'_> {
         }
     }
 
-    #[inline(always)]
-    fn existing_record(&self, cell: usize) -> Option<usize> {
-        (self.overlay.slots[cell] as usize)
-            .checked_sub(1)
-            .map(|number| number * (1 + self.degree()))
-    }
-
-    #[inline(always)]
-    fn record(&mut self, cell: usize) -> &mut [i128] {
-        let start = self
-            .existing_record(cell)
-            .unwrap_or_else(|| self.add_record(cell));
-        &mut self.overlay.records[start..]
+    #[inline(never)]
+    fn starting_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
+        self.capacity(node, arc, neighbour) - self.starting_flow(node, arc, neighbour)
     }
 
     #[inline(never)]
-    fn add_record(&mut self, cell: usize) -> usize {
-        let start = self.overlay.records.len();
-        self.overlay.records.push(self.terminal(cell));
-        for arc in 0..self.degree() {
-            let (capacity, flow) = self.neighbour(cell, arc).map_or((0, 0), |neighbour| {
-                (
-                    self.capacity(cell, arc, neighbour),
-                    self.starting_flow(cell, arc, neighbour),
-                )
-            });
-            self.overlay.records[start] -= flow;
-            self.overlay.records.push(capacity - flow);
+    fn starting_excess(&self, cell: usize) -> i128 {
+        let flow = |arc| Some(self.starting_flow(cell, arc, self.neighbour(cell, arc)?));
+        self.terminal(cell) - (0..self.degree()).filter_map(flow).sum::<i128>()
+    }
+
+    #[inline(always)]
+    fn touched(&self, cell: usize, field: usize) -> Option<i128> {
+        let number = (self.overlay.slots[cell] as usize).checked_sub(1)?;
+        Some(self.overlay.records[number * (1 + self.degree()) + field])
+            .filter(|&value| value != UNTOUCHED)
+    }
+
+    /// A field of the record of `cell`, which gets its `starting` value when it is first used.
+    #[inline(always)]
+    fn entry(
+        &mut self,
+        cell: usize,
+        field: usize,
+        starting: impl FnOnce(&Self) -> i128,
+    ) -> &mut i128 {
+        let fields = 1 + self.degree();
+        let Overlay { slots, records, .. } = &mut *self.overlay;
+        if slots[cell] == 0 {
+            records.resize(records.len() + fields, UNTOUCHED);
+            slots[cell] = (records.len() / fields) as u32;
         }
-        self.overlay.slots[cell] = (self.overlay.records.len() / (1 + self.degree())) as u32;
-        start
+        let index = (slots[cell] as usize - 1) * fields + field;
+        if records[index] == UNTOUCHED {
+            self.overlay.records[index] = starting(self);
+        }
+        &mut self.overlay.records[index]
+    }
+
+    #[inline(always)]
+    fn residual_entry(&mut self, node: usize, arc: usize, neighbour: usize) -> &mut i128 {
+        self.entry(node, 1 + arc, |wide| {
+            wide.starting_residual(node, arc, neighbour)
+        })
+    }
+
+    #[inline(always)]
+    fn excess_entry(&mut self, node: usize) -> &mut i128 {
+        self.entry(node, 0, |wide| wide.starting_excess(node))
     }
 }
 
@@ -168,33 +187,33 @@ impl Network for Wide<'_> {
 
     #[inline(always)]
     fn is_open(&self, node: usize, arc: usize, neighbour: usize) -> bool {
-        if let Some(record) = self.existing_record(node) {
-            return self.overlay.records[record + 1 + arc] > 0;
+        if let Some(residual) = self.touched(node, 1 + arc) {
+            return residual > 0;
         }
         self.narrow_arc(node, arc, neighbour)
             .is_some_and(|(flow, capacity)| flow < capacity)
             || (!self.starts_saturated(node, arc, neighbour)
-                && self.current_residual(node, arc, neighbour) > 0)
+                && self.starting_residual(node, arc, neighbour) > 0)
     }
 
     #[inline(always)]
-    fn residual(&mut self, node: usize, arc: usize, _: usize) -> i128 {
-        self.record(node)[1 + arc]
+    fn residual(&mut self, node: usize, arc: usize, neighbour: usize) -> i128 {
+        *self.residual_entry(node, arc, neighbour)
     }
 
     #[inline(always)]
     fn push(&mut self, node: usize, arc: usize, neighbour: usize, amount: i128) {
-        self.record(node)[1 + arc] -= amount;
-        self.record(neighbour)[1 + (arc ^ 1)] += amount;
+        *self.residual_entry(node, arc, neighbour) -= amount;
+        *self.residual_entry(neighbour, arc ^ 1, node) += amount;
     }
 
     #[inline(always)]
     fn excess(&mut self, node: usize) -> i128 {
-        self.record(node)[0]
+        *self.excess_entry(node)
     }
 
     #[inline(always)]
     fn add_excess(&mut self, node: usize, amount: i128) {
-        self.record(node)[0] += amount;
+        *self.excess_entry(node) += amount;
     }
 }

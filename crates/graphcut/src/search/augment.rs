@@ -52,49 +52,6 @@ impl<N: Network> Search<'_, N> {
         node
     }
 
-    /// Makes each of `nodes` a root with the `wanted` surplus, where its own tree can supply that
-    /// without saturating an arc or leaving the root less than it wants. Returns the others.
-    pub(crate) fn top_up(
-        mut self,
-        nodes: &[usize],
-        wanted: impl Fn(usize) -> N::Flow,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) -> Vec<usize> {
-        let mut left = Vec::new();
-        for nodes in nodes.chunks(256) {
-            let may_try = !interrupted();
-            left.extend(
-                nodes
-                    .iter()
-                    .filter(|&&node| match self.grove.level[node].signum() {
-                        1 if may_try => !self.borrow::<true>(node, &wanted),
-                        -1 if may_try => !self.borrow::<false>(node, &wanted),
-                        _ => true,
-                    }),
-            );
-        }
-        left
-    }
-
-    #[inline(always)]
-    fn borrow<const SOURCE: bool>(
-        &mut self,
-        node: usize,
-        wanted: impl Fn(usize) -> N::Flow,
-    ) -> bool {
-        let (root, amount) = (self.root(node), wanted(node));
-        let can_spare = root != node
-            && self.surplus::<SOURCE>(root) >= amount + wanted(root)
-            && self.bottleneck::<SOURCE>(node, amount + amount) > amount;
-        if can_spare {
-            self.add_surplus::<SOURCE>(node, -amount);
-            self.pass_debt_up::<SOURCE>(node);
-            self.add_surplus::<SOURCE>(node, amount);
-            self.grove.parent[node] = ROOT;
-        }
-        can_spare
-    }
-
     /// The least of `limit` and the residual capacities between `node` and its root.
     fn bottleneck<const SOURCE: bool>(&mut self, mut node: usize, mut limit: N::Flow) -> N::Flow {
         while let Some((arc, parent)) = self.parent(node) {

@@ -21,6 +21,7 @@
 mod adopt;
 mod augment;
 mod forest;
+mod gather;
 mod grow;
 mod queue;
 

@@ -61,7 +61,12 @@ impl Queue {
 
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<usize> {
-        self.with_room(0, |cursor| cursor.pop())
+        if self.is_empty() {
+            (self.head, self.tail) = (0, 0);
+            return None;
+        }
+        self.head += 1;
+        Some(self.slots[self.head - 1] as usize)
     }
 
     #[inline(always)]

@@ -107,6 +107,16 @@ impl Costs {
         }));
     }
 
+    /// As many costs from `start` on as `scratch` holds. They are copied only if they must widen.
+    #[inline]
+    pub fn view<'a>(&'a self, start: usize, scratch: &'a mut [f64]) -> &'a [f64] {
+        if let CostSlice::F64(costs) = self.as_slice() {
+            return &costs[start..][..scratch.len()];
+        }
+        self.read(start, scratch);
+        scratch
+    }
+
     /// What is known of the costs.
     pub fn range(&self) -> CostRange {
         self.survey.range
