@@ -22,13 +22,14 @@ impl Flow {
         let sums = workers.map((0..cells).step_by(TASK), |start| {
             let inflow = &mut [0; TASK][..TASK.min(cells - start)];
             self.narrow.subtract_outflow(start, inflow);
-            let cheapest = inflow.iter().zip(start..).map(|(&inflow, cell)| {
-                let [zero, one] = terms.terminal(model, cell);
-                zero.min(one + f64::from(inflow) * unit)
+            let (mut sum, mut magnitude) = (0.0, 0.0);
+            terms.for_each_terminal_block(model, start..start + inflow.len(), |place, costs| {
+                for (&[zero, one], &inflow) in costs.iter().zip(&inflow[place..]) {
+                    let cheapest = zero.min(one + f64::from(inflow) * unit);
+                    (sum, magnitude) = (sum + cheapest, magnitude + cheapest.abs());
+                }
             });
-            cheapest.fold([0.0; 2], |[sum, magnitude], cost| {
-                [sum + cost, magnitude + cost.abs()]
-            })
+            [sum, magnitude]
         });
         let [sum, magnitude] = sums.iter().fold([0.0; 2], |[a, b], [sum, magnitude]| {
             [a + sum, b + magnitude]

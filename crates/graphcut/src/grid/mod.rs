@@ -4,6 +4,7 @@ mod border;
 mod certificate;
 mod diffuse;
 mod flow;
+mod link;
 mod narrow;
 mod normal_form;
 mod rounding;

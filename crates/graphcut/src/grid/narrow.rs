@@ -6,10 +6,10 @@ use mrf_core::memory::{Buffer, OutOfMemory};
 use mrf_core::{CostSlice, Costs, Grid, Workers, vectorized};
 
 use super::flow::Problem;
+use super::link::{Capacity, Link};
 use super::rounding;
 use super::scale::Scale;
 use super::slab::{Lane, Slab};
-use super::terms::{Capacity, Link};
 
 /// Cells in one thread's unit of work.
 const TASK: usize = 1 << 15;

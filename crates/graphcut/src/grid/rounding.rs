@@ -6,12 +6,11 @@
 use fearless_simd::{Level, dispatch, f64x4, i32x8, prelude::*};
 use mrf_core::{CostSlice, Model, Stored, vectorized};
 
+use super::link::Capacity;
 use super::scale::{NARROW_TERMINAL_LIMIT, Scale};
-use super::terms::{Capacity, Terms};
+use super::terms::{BLOCK, Terms};
 
 const LANES: usize = 16;
-/// Cells converted at a time, through the first-level cache.
-const BLOCK: usize = 16 * LANES;
 
 /// Fills `narrow` with the capacities whose costs are stored from `start` on.
 pub(super) fn capacities(capacity: &Capacity, scale: &Scale, start: usize, narrow: &mut [i16]) {
@@ -37,36 +36,23 @@ pub(super) fn terminals(
     ) {
         return subtract_shorts(&costs[2 * start..], narrow);
     }
-    let (mut scratch, mut sums, mut differences) =
-        ([0.0; 2 * BLOCK], [0.0; 2 * BLOCK], [0.0; BLOCK]);
-    for (narrow, start) in narrow.chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
-        let mut costs = model
-            .unary()
-            .view(2 * start, &mut scratch[..2 * narrow.len()]);
-        if let Some(extra) = terms.extra() {
-            let sums = &mut sums[..costs.len()];
-            extra.read(2 * start, sums);
-            sums.iter_mut()
-                .zip(costs)
-                .for_each(|(sum, cost)| *sum += cost);
-            costs = sums;
-        }
+    let mut differences = [0.0; BLOCK];
+    terms.for_each_terminal_block(model, start..start + narrow.len(), |place, costs| {
+        let (differences, narrow) = (
+            &mut differences[..costs.len()],
+            &mut narrow[place..][..costs.len()],
+        );
         vectorized(
             #[inline(always)]
             || {
-                for (difference, [zero, one]) in differences.iter_mut().zip(costs.as_chunks().0) {
-                    *difference = one - zero;
-                }
+                differences
+                    .iter_mut()
+                    .zip(costs)
+                    .for_each(|(difference, [zero, one])| *difference = one - zero);
             },
         );
-        round::<false>(
-            &differences[..narrow.len()],
-            1.0,
-            scale,
-            NARROW_TERMINAL_LIMIT,
-            narrow,
-        );
-    }
+        round::<false>(differences, 1.0, scale, NARROW_TERMINAL_LIMIT, narrow);
+    });
 }
 
 fn subtract_shorts(costs: &[i16], differences: &mut [i16]) {

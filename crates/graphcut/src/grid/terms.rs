@@ -2,12 +2,18 @@
 //!
 //! Label 0 is the source side, so the arc from `p` to `q` is cut if `p` has label 0 and `q` label 1.
 
+use std::ops::Range;
+
 use mrf_core::{
     Costs, Edge, Grid, Model, Pairwise, SolveError, Stored, Workers, memory, weighted, with_stored,
 };
 
+use super::link::{Capacity, Link};
 use super::normal_form::NormalForm;
 use crate::NAME;
+
+/// Cells whose costs are converted at a time, through the first-level cache.
+pub(super) const BLOCK: usize = 256;
 
 /// The most directions of a stencil. An arc's number must fit in 16 bits.
 const MAX_DIRECTIONS: usize = 32_000;
@@ -20,113 +26,6 @@ pub(super) struct Terms {
     extra: Option<Costs>,
     /// The part that every labelling pays, as a multiple of the sum of all weights.
     constant_per_weight: f64,
-}
-
-/// The edges in one direction, each from its *tail* to its *head*.
-#[derive(Debug, Clone)]
-pub(super) struct Link {
-    direction: usize,
-    /// The tail is the second cell of the model's pair.
-    reversed: bool,
-    /// Head minus tail, unless the edge wraps round. The number of cells if all edges do.
-    pub(super) stride: usize,
-    pub(super) wraps: bool,
-    /// From tail to head, and from head to tail.
-    pub(super) capacities: [Capacity; 2],
-}
-
-/// The capacities of the arcs of a link that point one way: `factor` times a cost for each cell.
-#[derive(Debug, Clone)]
-pub(super) struct Capacity {
-    pub(super) costs: Costs,
-    pub(super) factor: f64,
-    /// An edge's cost is stored at its head instead of its tail.
-    pub(super) at_head: bool,
-}
-
-impl Capacity {
-    #[inline]
-    pub(super) fn of(&self, tail: usize, head: usize) -> f64 {
-        weighted(
-            self.factor,
-            self.costs.get(if self.at_head { head } else { tail }),
-        )
-    }
-
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        self.costs.is_shared_with(&other.costs)
-            && (self.factor, self.at_head) == (other.factor, other.at_head)
-    }
-}
-
-impl Link {
-    /// `arcs` are from first to second cell and back, and their costs are stored at the first.
-    fn new(grid: &Grid, direction: usize, mut arcs: [(Costs, f64); 2]) -> Self {
-        let stride = grid.stride(direction);
-        let reversed = stride.is_some_and(|stride| stride < 0);
-        if reversed {
-            arcs.reverse();
-        }
-        Self {
-            direction,
-            reversed,
-            stride: stride.map_or(grid.cell_count(), isize::unsigned_abs),
-            wraps: grid.wraps(direction),
-            capacities: arcs.map(|(costs, factor)| Capacity {
-                costs,
-                factor,
-                at_head: reversed,
-            }),
-        }
-    }
-
-    /// The head of the edge whose tail is `cell`, or the other way round. Where the grid has no
-    /// such edge, the answer may still be a cell, with no capacity in between.
-    #[inline]
-    pub(super) fn across(&self, grid: &Grid, cell: usize, from_head: bool) -> Option<usize> {
-        if !self.wraps {
-            let other = if from_head {
-                cell.wrapping_sub(self.stride)
-            } else {
-                cell + self.stride
-            };
-            (other < grid.cell_count()).then_some(other)
-        } else if from_head == self.reversed {
-            grid.second(self.direction, cell)
-        } else {
-            grid.first(self.direction, cell)
-        }
-    }
-
-    /// Visits the runs of edges, as `(tail, head, len)`, whose first cells are among `cells`.
-    pub(super) fn for_each_run(&self, grid: &Grid, mut visit: impl FnMut(usize, usize, usize)) {
-        grid.for_each_run(self.direction, 0..grid.cell_count(), |run| {
-            match self.reversed {
-                true => visit(run.second, run.first, run.len),
-                false => visit(run.first, run.second, run.len),
-            }
-        });
-    }
-
-    /// Takes in the capacities of `other`, if it is the opposite direction and fills only gaps.
-    fn absorb(&mut self, grid: &Grid, other: &Self) -> bool {
-        let [own, others] = [&*self, other].map(|link| &grid.offsets()[link.direction]);
-        let is_opposite = own
-            .iter()
-            .zip(others)
-            .all(|(a, b)| a.checked_neg() == Some(*b));
-        let is_gap =
-            |way: usize| self.capacities[way].factor == 0.0 || other.capacities[way].factor == 0.0;
-        if !(is_opposite && self.reversed != other.reversed && is_gap(0) && is_gap(1)) {
-            return false;
-        }
-        for (own, others) in self.capacities.iter_mut().zip(&other.capacities) {
-            if own.factor == 0.0 {
-                own.clone_from(others);
-            }
-        }
-        true
-    }
 }
 
 fn unsupported(obstacle: String) -> SolveError {
@@ -285,6 +184,29 @@ impl Terms {
         [2 * cell, 2 * cell + 1].map(|index| {
             model.unary().get(index) + self.extra.as_ref().map_or(0.0, |extra| extra.get(index))
         })
+    }
+
+    /// Visits the costs of labels 0 and 1 at `cells`, a block at a time, with the block's place in them.
+    #[inline(always)]
+    pub(super) fn for_each_terminal_block(
+        &self,
+        model: &Model,
+        cells: Range<usize>,
+        mut visit: impl FnMut(usize, &[[f64; 2]]),
+    ) {
+        let (mut scratch, mut sums) = ([0.0; 2 * BLOCK], [0.0; 2 * BLOCK]);
+        for start in cells.clone().step_by(BLOCK) {
+            let len = 2 * BLOCK.min(cells.end - start);
+            let mut costs = model.unary().view(2 * start, &mut scratch[..len]);
+            if let Some(extra) = &self.extra {
+                extra.read(2 * start, &mut sums[..len]);
+                sums.iter_mut()
+                    .zip(costs)
+                    .for_each(|(sum, cost)| *sum += cost);
+                costs = &sums[..len];
+            }
+            visit(start - cells.start, costs.as_chunks().0);
+        }
     }
 
     /// The energy beyond the terminal costs and the capacities of the cut.

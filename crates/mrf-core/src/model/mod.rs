@@ -12,6 +12,7 @@ mod graph_builder;
 mod grid_builder;
 mod incidence;
 mod shared_table;
+mod sums;
 
 use std::sync::Arc;
 
