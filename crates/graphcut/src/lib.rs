@@ -33,13 +33,12 @@ const NAME: &str = "graphcut";
 ///
 /// A pairwise term is submodular if `cost(0, 0) + cost(1, 1) ≤ cost(0, 1) + cost(1, 0)`.
 /// The cut is one iteration, so only a time limit or the observer ends it early. The answer is
-/// then a labelling and a bound from the flow so far.
+/// then a labelling and, once there is a flow, the bound that it proves.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct GraphCut;
 
 impl Solver for GraphCut {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
-        let run = control.start(NAME, model)?;
-        GridCut::new(model.clone())?.solve_under(run)
+        grid::solve_once(model, control.start(NAME, model)?)
     }
 }

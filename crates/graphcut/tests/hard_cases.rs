@@ -63,6 +63,71 @@ fn any_huge_number_serves_as_infinity() {
 }
 
 #[test]
+fn huge_table_entries_do_not_hide_small_costs() {
+    for (unary, table, labels, energy) in [
+        (
+            array![[0., 0.], [1., 0.]],
+            array![[1e20, 1e20], [0., 5.5]],
+            [1, 0],
+            1.0,
+        ),
+        (
+            array![[0., 0.], [1e-9, 0.]],
+            array![[1e10, 1e10], [0., 5e-9]],
+            [1, 0],
+            1e-9,
+        ),
+        (
+            array![[1e-8, 0.], [0., 2e9]],
+            array![[0., -1e9], [0., -1e9]],
+            [1, 0],
+            0.0,
+        ),
+        (
+            array![[0., 0.3], [0., 0.2]],
+            array![[0., 0.], [0., -0.1]],
+            [0, 0],
+            0.0,
+        ),
+        (
+            array![[0., 0.], [0., 0.]],
+            array![[0.1, 0.2], [0.3, 0.4]],
+            [0, 0],
+            0.1,
+        ),
+    ] {
+        let solution = solve(Model::grid(&unary, Pairwise::table(&table)));
+        assert_eq!(
+            (solution.labels, solution.energy, solution.optimal),
+            (labels.to_vec(), energy, true)
+        );
+        assert!(solution.lower_bound.unwrap() <= energy);
+    }
+}
+
+#[test]
+fn an_interrupted_solve_cuts_no_infinite_edge_and_loses_no_ground() {
+    let no_time = || Control::new().time_limit(std::time::Duration::ZERO);
+    let mut draw = Draw::new(2);
+    let unary = Array3::from_shape_simple_fn((40, 40, 2), || draw.among(0..=99) as u8);
+    let model = Model::grid(&unary, Pairwise::table(&array![[0., INF], [1., 0.]]))
+        .build()
+        .unwrap();
+    assert!(
+        GraphCut
+            .solve(&model, &mut no_time())
+            .unwrap()
+            .energy
+            .is_finite()
+    );
+
+    let mut cut = GridCut::new(model.clone()).unwrap();
+    let optimum = cut.solve(&mut Control::new()).unwrap().energy;
+    cut.set_model(model).unwrap();
+    assert_eq!(cut.solve(&mut no_time()).unwrap().energy, optimum);
+}
+
+#[test]
 fn contradictions_are_proved_infeasible() {
     for (_, energy, stop) in [
         chain(array![[0., INF], [5., 0.], [INF, 0.]], &[INF, INF]),

@@ -212,7 +212,12 @@ impl<'a> Run<'a> {
         if let (Some(init), Some(init_energy)) = (self.settings.init, self.init_energy)
             && init_energy < energy
         {
-            (labels, energy) = (init.to_vec(), init_energy);
+            let unless_masked =
+                |(variable, &label)| if model.is_masked(variable) { 0 } else { label };
+            (labels, energy) = (
+                init.iter().enumerate().map(unless_masked).collect(),
+                init_energy,
+            );
         }
         let proof = proof(model, energy, self.progress.lower_bound);
         // Rounding can leave a bound a hair above the energy that meets it.

@@ -6,7 +6,8 @@ use crate::{Label, Model, Progress};
 
 /// With costs that are not all integers, an answer is optimal if its relative gap is at most this.
 ///
-/// It covers the rounding of sums in 64 bits, unless large costs of opposite signs cancel.
+/// It covers the rounding of sums in 64 bits. Costs of opposite signs can cancel, so a model with
+/// negative costs is also allowed 64 ε times its lowest cost of each kind, for each term of that kind.
 pub const ROUNDING_ERROR: f64 = 1e-12;
 
 /// Why a run ended.
@@ -102,6 +103,8 @@ pub(crate) fn is_optimal(model: &Model, energy: f64, lower_bound: f64) -> bool {
     if energy.abs() < EXACT_INTEGERS && model.is_integer() {
         energy - lower_bound < 1.0
     } else {
-        energy.is_finite() && relative_gap(energy, lower_bound) <= ROUNDING_ERROR
+        let cancellation = 64.0 * f64::EPSILON * -model.lowest_sum();
+        energy.is_finite()
+            && relative_gap(energy, energy.min(lower_bound + cancellation)) <= ROUNDING_ERROR
     }
 }

@@ -34,13 +34,22 @@ impl Flow {
         let [sum, magnitude] = sums.iter().fold([0.0; 2], |[a, b], [sum, magnitude]| {
             [a + sum, b + magnitude]
         });
-        let is_exact = sum.is_infinite() || (model.is_integer() && magnitude < 1e15);
+        let magnitude = magnitude + terms.constant.abs() + terms.shift + model.constant().abs();
+        let is_exact = magnitude.is_infinite() || (model.is_integer() && magnitude < 1e15);
+        // The constant of tables per edge is a plain sum over all edges.
+        let additions = TASK
+            + sums.len()
+            + if terms.extra.is_some() {
+                cells * terms.links.len()
+            } else {
+                0
+            };
         let rounding = if is_exact {
             0.0
         } else {
-            (TASK + sums.len()) as f64 * f64::EPSILON * magnitude
+            additions as f64 * f64::EPSILON * magnitude
         };
-        terms.constant(model) + sum - rounding
+        model.constant() + terms.constant + sum - rounding
     }
 
     /// Checks that the flow is feasible, that it saturates the cut of `labels`, and that its value
@@ -66,7 +75,8 @@ impl Flow {
             narrow: &self.narrow,
             overlay: &mut overlay,
         };
-        let (mut value, mut magnitude) = (terms.constant(model), 0.0);
+        let mut value = model.constant() + terms.constant;
+        let mut magnitude = model.constant().abs() + terms.constant.abs() + terms.shift;
         for (cell, &label) in labels.iter().enumerate() {
             let outflow = wide.outflow(cell);
             let excess = wide.terminal(cell) - outflow;
@@ -88,7 +98,7 @@ impl Flow {
                 );
             }
             let [zero, one] = terms.terminal(model, cell);
-            let outflow = outflow as f64 * self.scale.wide_unit();
+            let outflow = self.scale.cost_of_wide(outflow as f64);
             value += zero.min(one - outflow);
             magnitude += zero.min(one - outflow).abs() + outflow.abs();
         }

@@ -36,29 +36,33 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    /// Starts from as much of the `earlier` flow as fits.
+    /// Starts from as much of the `earlier` flow as fits. `None` if interrupted.
     pub(super) fn new(
         problem: Problem<'_>,
         scale: Scale,
         earlier: Option<Self>,
-        workers: Workers,
-    ) -> Result<Self, OutOfMemory> {
-        let cells = problem.grid.cell_count();
+        run: &mut Run<'_>,
+    ) -> Result<Option<Self>, OutOfMemory> {
+        let (cells, workers) = (problem.grid.cell_count(), run.workers());
         let (mut narrow, mut forest) = earlier
             .map(|flow| (flow.narrow, flow.forest))
             .unwrap_or_default();
-        narrow.refit(problem, &scale, workers)?;
+        // A small grid is set up in no time, and then has a bound to show.
+        let interrupted = &mut || cells > 1 << 20 && run.is_interrupted();
+        if !narrow.refit(problem, &scale, workers, interrupted)? {
+            return Ok(None);
+        }
         if forest.level.len() != cells {
             forest = Forest::new(cells, workers)?;
         }
-        Ok(Self {
+        Ok(Some(Self {
             scale,
             narrow,
             overlay: None,
             forest,
             fronts: None,
             young_depth: 0,
-        })
+        }))
     }
 
     /// Whether the forests are worth keeping. Edits make them ever deeper, and so slower to repair.

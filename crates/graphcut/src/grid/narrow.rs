@@ -92,12 +92,14 @@ impl NarrowCapacity {
 
 impl Narrow {
     /// Fits the flow to new terms. As much of the old flow is kept as the new capacities allow.
+    /// False if interrupted, which leaves no flow.
     pub(super) fn refit(
         &mut self,
         Problem { model, grid, terms }: Problem<'_>,
         scale: &Scale,
         workers: Workers,
-    ) -> Result<(), OutOfMemory> {
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, OutOfMemory> {
         let cells = grid.cell_count();
         let Self {
             links: old_links,
@@ -108,6 +110,9 @@ impl Narrow {
         let mut old_links = old_links.into_iter();
         let (mut links, mut has_flow) = (Vec::new(), false);
         for link in &terms.links {
+            if interrupted() {
+                return Ok(false);
+            }
             let narrow =
                 |way: usize| NarrowCapacity::new(grid, link, &link.capacities[way], scale, workers);
             let forward = narrow(0)?;
@@ -150,7 +155,7 @@ impl Narrow {
                 self.subtract_outflow(start, excess);
             }
         })?;
-        Ok(())
+        Ok(true)
     }
 
     /// Brings the excess of `cell` up to date with its unary costs.

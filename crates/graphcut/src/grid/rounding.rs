@@ -31,7 +31,7 @@ pub(super) fn terminals(
 ) {
     if let (CostSlice::I16(costs), None, 0) = (
         model.unary().as_slice(),
-        terms.extra(),
+        &terms.extra,
         scale.narrow_exponent,
     ) {
         return subtract_shorts(&costs[2 * start..], narrow);

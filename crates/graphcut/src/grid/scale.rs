@@ -13,7 +13,7 @@ use super::terms::Terms;
 /// minimum cuts, and low enough that an excess fits in 16 bits.
 pub(super) const NARROW_TERMINAL_LIMIT: i16 = 1 << 14;
 
-/// Keeps every unit and its inverse a normal `f64`.
+/// Keeps the narrow unit and its inverse a normal `f64`.
 const LOWEST_EXPONENT: i32 = -980;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -63,7 +63,8 @@ fn capacity_range(terms: &Terms) -> CostRange {
 
 fn terminal_range(model: &Model, terms: &Terms) -> CostRange {
     terms
-        .extra()
+        .extra
+        .as_ref()
         .map_or(CostRange::EMPTY, |extra| extra.range())
         .union(model.unary().range())
 }
@@ -140,7 +141,7 @@ impl Scale {
     ) -> Option<Self> {
         let Problem { model, terms, .. } = problem;
         let rounded_terms = (model.variable_count() * (2 + 2 * terms.links.len())) as f64;
-        let error = rounded_terms * self.wide_unit();
+        let error = self.cost_of_wide(rounded_terms);
         let is_exact = self.wide_exponent() <= 0 && model.is_integer();
         if is_exact
             || energy.is_infinite() && model.upper_bound().is_infinite()
@@ -174,8 +175,10 @@ impl Scale {
         self.ceiling_exponent + self.degree_bits - 124
     }
 
-    pub(super) fn wide_unit(&self) -> f64 {
-        power_of_two(self.wide_exponent())
+    /// The cost of so many wide units. The unit itself may be too small for an `f64`.
+    pub(super) fn cost_of_wide(&self, units: f64) -> f64 {
+        let half = self.wide_exponent() / 2;
+        units * power_of_two(half) * power_of_two(self.wide_exponent() - half)
     }
 
     /// A flow in narrow units, in wide ones.

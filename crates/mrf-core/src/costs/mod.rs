@@ -99,6 +99,16 @@ impl Costs {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// The sum of all costs.
+    pub fn sum(&self) -> f64 {
+        let sum_of = |start: usize| {
+            (start..self.len().min(start + 1024))
+                .map(|index| self.get(index))
+                .sum::<f64>()
+        };
+        (0..self.len()).step_by(1024).map(sum_of).sum()
+    }
+
     /// Fills `costs` with those from `start` on, which must be in range.
     pub fn read(&self, start: usize, costs: &mut [f64]) {
         with_stored!(self, values => vectorized(#[inline(always)] || {

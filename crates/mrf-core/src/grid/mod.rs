@@ -135,6 +135,26 @@ impl Grid {
             })
     }
 
+    /// Every value that a pair's second cell's index minus its first's can have in `direction`.
+    pub(crate) fn all_strides(&self, direction: usize) -> Vec<isize> {
+        if !self.wraps(direction) || self.cell_count == 0 {
+            return Vec::from_iter(self.stride(direction));
+        }
+        let mut strides = vec![0];
+        for (axis, &len) in self.shape.iter().enumerate() {
+            let (step, len) = (self.offsets[direction][axis], len as isize);
+            let steps = match self.periodic[axis] && step % len != 0 {
+                true => vec![step.rem_euclid(len), step.rem_euclid(len) - len],
+                false => vec![step % len],
+            };
+            strides = strides
+                .iter()
+                .flat_map(|stride| steps.iter().map(move |step| stride * len + step))
+                .collect();
+        }
+        strides
+    }
+
     /// The second cell of the pair in `direction` that begins at `first`, masked or not.
     pub fn second(&self, direction: usize, first: usize) -> Option<usize> {
         self.shifted(direction, first, 1)

@@ -97,10 +97,21 @@ impl Model {
         if (weights.min < 0.0 && kind.forbids) || (kind.min < 0.0 && weights.forbids) {
             self.check_each_edge()?;
         }
+        if self.lowest_sum() > f64::MIN / 4.0 {
+            return Ok(());
+        }
+        Err(ModelError::Inconsistent(
+            "the negative costs are so large that an energy could overflow".into(),
+        ))
+    }
+
+    /// No labelling's negative terms add up to less. It is 0 if no cost is negative.
+    pub(crate) fn lowest_sum(&self) -> f64 {
+        let (weights, kind) = (self.weight_range(), self.pairwise.range(self.label_count()));
         let below_zero = |range: CostRange| range.min.min(0.0);
         let lowest_edge =
             (below_zero(weights) * kind.max.max(0.0)).min(below_zero(kind) * weights.max.max(0.0));
-        let lowest = below_zero(self.unary.range()) * self.variable_count() as f64
+        below_zero(self.unary.range()) * self.variable_count() as f64
             + lowest_edge
                 * self
                     .weights
@@ -108,13 +119,7 @@ impl Model {
                     .map(|weights| weights.len() as f64)
                     .sum::<f64>()
             + below_zero(self.factor_range) * self.factors.len() as f64
-            + self.constant.min(0.0);
-        if lowest > f64::MIN / 4.0 {
-            return Ok(());
-        }
-        Err(ModelError::Inconsistent(
-            "the negative costs are so large that an energy could overflow".into(),
-        ))
+            + self.constant.min(0.0)
     }
 
     fn check_each_edge(&self) -> Result<(), ModelError> {

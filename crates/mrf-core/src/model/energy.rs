@@ -30,16 +30,12 @@ impl EnergyTracker {
     ///
     /// After any other change, start again from [`EnergyTracker::default`].
     pub fn invalidate(&mut self, model: &Model, variables: Range<usize>) {
-        let directions = 0..model.weights.len();
-        let Some(grid) = model
-            .as_grid()
-            .filter(|grid| !directions.clone().any(|d| grid.wraps(d)))
-        else {
+        let Some(grid) = model.as_grid() else {
             self.stale.clear();
             return;
         };
-        for stride in directions
-            .filter_map(|direction| grid.stride(direction))
+        for stride in (0..model.weights.len())
+            .flat_map(|direction| grid.all_strides(direction))
             .chain([0])
         {
             let [start, end] =

@@ -1,0 +1,218 @@
+//! One solve: from a maximum flow to labels, energy and bound, or to the best answer at a limit.
+
+use mrf_core::{
+    EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, Workers, memory, relative_gap,
+    vectorized,
+};
+
+use super::certificate::cut_capacity;
+use super::flow::{Flow, Problem};
+use super::scale::Scale;
+use super::split::grid_of;
+use super::terms::Terms;
+use crate::search::{BLOCK, Forest};
+
+/// What one solve leaves for the next.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Memory {
+    flow: Option<Flow>,
+    /// The cells whose unary costs have changed since `flow` was maximal. `None` if more has.
+    pub(super) edited: Option<Vec<usize>>,
+    /// Of the forests' labels.
+    energy: EnergyTracker,
+}
+
+impl Memory {
+    /// `labels` are those of the last solve, or empty.
+    pub(crate) fn solve(
+        &mut self,
+        model: &Model,
+        terms: &Terms,
+        mut labels: Vec<Label>,
+        mut run: Run<'_>,
+    ) -> Result<Solution, SolveError> {
+        let (problem, workers) = (
+            Problem {
+                model,
+                grid: grid_of(model)?,
+                terms,
+            },
+            run.workers(),
+        );
+        if model.label_count() == 1 {
+            let labels = memory::zeros(model.variable_count())?;
+            let energy = EnergyTracker::default().energy(model, &labels, workers)?;
+            return Ok(conclude(model, labels, energy, 0.0, run));
+        }
+        if labels.len() != model.variable_count() {
+            labels.clear();
+        }
+
+        let mut scale = Scale::new(model, terms, None);
+        loop {
+            let Some((flow, complete)) = self.maximize(problem, scale, &mut run)? else {
+                return give_up(model, vec![labels], None, run);
+            };
+            let earlier = if complete {
+                Vec::new()
+            } else {
+                std::mem::take(&mut labels)
+            };
+            let flow = self.flow.insert(flow);
+            if labels.is_empty() {
+                labels = memory::zeros(model.variable_count())?;
+                flow.forest.changed.fill(true);
+            }
+            read_labels(&mut flow.forest, &mut labels, workers, |cells| {
+                self.energy.invalidate(model, cells)
+            });
+            if !complete {
+                return give_up(
+                    model,
+                    vec![labels, earlier],
+                    Some(flow.lower_bound(problem, workers)),
+                    run,
+                );
+            }
+
+            let energy = self.energy.energy(model, &labels, workers)?;
+            if let Some(finer) = flow
+                .scale
+                .finer(problem, energy, || cut_capacity(problem, &labels))
+            {
+                scale = finer;
+                continue;
+            }
+            if cfg!(debug_assertions) {
+                flow.assert_flow_equals_cut(problem, &labels, energy);
+            }
+            // A start labelling may replace the labels, which are then no longer the forests'.
+            self.edited = run.init().is_none().then(Vec::new);
+            return Ok(conclude(
+                model,
+                labels,
+                energy,
+                terms.rounding_error(model),
+                run,
+            ));
+        }
+    }
+
+    /// The flow, and whether it is maximal. `None` if interrupted before there was one.
+    fn maximize(
+        &mut self,
+        problem: Problem<'_>,
+        scale: Scale,
+        run: &mut Run<'_>,
+    ) -> Result<Option<(Flow, bool)>, SolveError> {
+        let (mut flow, edited) = match (self.flow.take(), self.edited.take()) {
+            (Some(flow), Some(edited))
+                if flow.scale.serves_for(&scale) && flow.has_young_forests() =>
+            {
+                (flow, edited)
+            }
+            (earlier, _) => {
+                self.energy = EnergyTracker::default();
+                let Some(flow) = Flow::new(problem, scale, earlier, run)? else {
+                    return Ok(None);
+                };
+                (flow, Vec::new())
+            }
+        };
+        let complete = flow.maximize(problem, &edited, run)?;
+        edited
+            .iter()
+            .for_each(|&cell| flow.forest.changed[cell / BLOCK] = true);
+        Ok(Some((flow, complete)))
+    }
+}
+
+fn conclude(
+    model: &Model,
+    labels: Vec<Label>,
+    energy: f64,
+    rounding_error: f64,
+    mut run: Run<'_>,
+) -> Solution {
+    run.count_iteration();
+    run.report(energy, Some(energy - rounding_error));
+    run.finish(model, labels, energy, Stop::Converged)
+}
+
+/// Ends an interrupted run with the best of `candidates`, of which any may be empty.
+///
+/// Half-grown forests can cut a huge or infinite edge, so the uniform labellings are tried too,
+/// unless the bound shows that there is little to gain.
+pub(crate) fn give_up(
+    model: &Model,
+    candidates: Vec<Vec<Label>>,
+    lower_bound: Option<f64>,
+    mut run: Run<'_>,
+) -> Result<Solution, SolveError> {
+    let (mut best, mut lowest) = (Vec::new(), f64::INFINITY);
+    let mut offer = |labels: Vec<Label>| {
+        let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
+        if best.is_empty() || energy < lowest {
+            (best, lowest) = (labels, energy);
+        }
+        Ok::<_, SolveError>(lower_bound.is_some_and(|bound| relative_gap(lowest, bound) < 0.5))
+    };
+    let mut is_close = false;
+    for labels in candidates.into_iter().filter(|labels| !labels.is_empty()) {
+        is_close = offer(labels)?;
+    }
+    for label in (0..2).filter(|_| !is_close) {
+        let mut labels = memory::with_capacity(model.variable_count())?;
+        labels.extend(
+            (0..model.variable_count()).map(|cell| if model.is_masked(cell) { 0 } else { label }),
+        );
+        offer(labels)?;
+    }
+    let stop = run.interruption().unwrap_or(Stop::Cancelled);
+    run.report(lowest, lower_bound);
+    Ok(run.finish(model, best, lowest, stop))
+}
+
+/// Copies the sink's forest into `labels`, in the blocks where it has changed, and reports those.
+fn read_labels(
+    forest: &mut Forest,
+    labels: &mut [Label],
+    workers: Workers,
+    mut on_change: impl FnMut(std::ops::Range<usize>),
+) {
+    const TASK_BLOCKS: usize = 256;
+    let tasks = labels
+        .chunks_mut(TASK_BLOCKS * BLOCK)
+        .zip(forest.level.chunks(TASK_BLOCKS * BLOCK))
+        .zip(forest.changed.chunks(TASK_BLOCKS));
+    let is_local = forest.changed.iter().filter(|&&changed| changed).count() < 2 * TASK_BLOCKS;
+    let workers = if is_local { Workers::ONE } else { workers };
+    workers.for_each(tasks, |((labels, levels), changed)| {
+        vectorized(
+            #[inline(always)]
+            || read_changed_blocks(labels, levels, changed),
+        );
+    });
+    let mut start = 0;
+    for blocks in forest.changed.chunk_by(|a, b| a == b) {
+        if blocks[0] {
+            on_change(start..start + blocks.len() * BLOCK);
+        }
+        start += blocks.len() * BLOCK;
+    }
+    forest.changed.fill(false);
+}
+
+#[inline(always)]
+fn read_changed_blocks(labels: &mut [Label], levels: &[i32], changed: &[bool]) {
+    let blocks = labels
+        .chunks_mut(BLOCK)
+        .zip(levels.chunks(BLOCK))
+        .zip(changed);
+    for ((labels, levels), _) in blocks.filter(|(_, changed)| **changed) {
+        labels
+            .iter_mut()
+            .zip(levels)
+            .for_each(|(label, &level)| *label = Label::from(level < 0));
+    }
+}
