@@ -96,10 +96,12 @@ impl Scale {
             // A few huge capacities must not round all the others to nothing.
             let typical = typical_capacity(terms)
                 .map_or(capacities.max, |typical| capacities.max.min(4.0 * typical));
-            let typical = if typical > 0.0 {
-                typical
-            } else {
-                terminals.magnitude()
+            // Nor may the capacities round all terminal costs to nothing.
+            let strongest = terminals.magnitude();
+            let typical = match (typical > 0.0, strongest > 0.0 && !terminals.forbids) {
+                (true, true) => typical.min(64.0 * strongest),
+                (true, false) => typical,
+                (false, _) => strongest,
             };
             let exponent = exponent_above(
                 typical.min(power_of_two(ceiling_exponent)) / f64::from(narrow_limit.max(1)),

@@ -42,19 +42,27 @@ impl Grid {
         if cells.is_empty() {
             return;
         }
-        let last = self.shape.len() - 1;
-        let (width, span) = (self.shape[last], self.pair_span(direction, last));
-        for row in cells.start / width..cells.end.div_ceil(width) {
-            let Some((second_row, pair_row)) = self.facing_row(direction, row) else {
+        // The axes after the last one that the offset moves along are part of each row.
+        let last = self.offsets[direction]
+            .iter()
+            .rposition(|&step| step != 0)
+            .unwrap_or(0);
+        let inner: usize = self.shape[last + 1..].iter().product();
+        let (width, span) = (self.shape[last] * inner, self.pair_span(direction, last));
+        let span = span.start * inner..span.end * inner;
+        for row in (cells.start / width..cells.end.div_ceil(width)).take_while(|_| !span.is_empty())
+        {
+            let Some((second_row, pair_row)) = self.facing_row(direction, last, row) else {
                 continue;
             };
             let mut column = span.start.max(cells.start.saturating_sub(row * width));
             let end = span.end.min(cells.end - row * width);
             // At most two pieces: before and after the wrap.
             while column < end {
-                let Some(second_column) = self.step(direction, last, column, 1) else {
+                let Some(position) = self.step(direction, last, column / inner, 1) else {
                     break;
                 };
+                let second_column = position * inner + column % inner;
                 let mut rest = EdgeRun {
                     first: row * width + column,
                     second: second_row * width + second_column,
@@ -71,10 +79,10 @@ impl Grid {
 
     /// The row that the pairs of `row` end in, and their row in an array over the pairs.
     #[inline]
-    fn facing_row(&self, direction: usize, row: usize) -> Option<(usize, usize)> {
+    fn facing_row(&self, direction: usize, row_axis: usize, row: usize) -> Option<(usize, usize)> {
         let (mut rest, mut second_row, mut pair_row) = (row, 0, 0);
         let (mut stride, mut pair_stride) = (1, 1);
-        for axis in (0..self.shape.len() - 1).rev() {
+        for axis in (0..row_axis).rev() {
             let (len, span) = (self.shape[axis], self.pair_span(direction, axis));
             let position = if axis == 0 { rest } else { rest % len };
             second_row += stride * self.step(direction, axis, position, 1)?;
