@@ -142,7 +142,7 @@ fn conclude(
 /// Ends an interrupted run with the best of `candidates`, of which any may be empty.
 ///
 /// Half-grown forests can cut a huge or infinite edge, so the uniform labellings are tried too,
-/// unless the bound shows that there is little to gain.
+/// unless the bound shows that there is little to gain. Without a bound, any feasible one will do.
 pub(crate) fn give_up(
     model: &Model,
     candidates: Vec<Vec<Label>>,
@@ -155,18 +155,23 @@ pub(crate) fn give_up(
         if best.is_empty() || energy < lowest {
             (best, lowest) = (labels, energy);
         }
-        Ok::<_, SolveError>(lower_bound.is_some_and(|bound| relative_gap(lowest, bound) < 0.5))
+        Ok::<_, SolveError>(lower_bound.map_or(lowest.is_finite(), |bound| {
+            relative_gap(lowest, bound) < 0.5
+        }))
     };
     let mut is_close = false;
     for labels in candidates.into_iter().filter(|labels| !labels.is_empty()) {
         is_close = offer(labels)?;
     }
-    for label in (0..2).filter(|_| !is_close) {
+    for label in 0..2 {
+        if is_close {
+            break;
+        }
         let mut labels = memory::with_capacity(model.variable_count())?;
         labels.extend(
             (0..model.variable_count()).map(|cell| if model.is_masked(cell) { 0 } else { label }),
         );
-        offer(labels)?;
+        is_close = offer(labels)?;
     }
     let stop = run.interruption().unwrap_or(Stop::Cancelled);
     run.report(lowest, lower_bound);
