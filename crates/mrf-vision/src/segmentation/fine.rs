@@ -10,7 +10,7 @@ use super::appearance::{Appearance, MOST_EVIDENCE, draw};
 use super::boundary::Boundary;
 use super::coarse::CoarseTerms;
 use super::colour::{Colours, survey};
-use super::guide::{Gaps, Guide, REACH, settled};
+use super::guide::{CELL, Gaps, Guide, REACH, settled};
 use super::lanes::{LANES, whole_costs};
 use super::marks::CLASSES;
 use super::seeds::forbid_all_but;
@@ -18,10 +18,10 @@ use super::seeds::forbid_all_but;
 /// The cost of parting two equal pixels, in nats. In a picture it is multiplied by the square root
 /// of a cell's side: a longer boundary needs more, but sharp detail should survive.
 const FINE_SMOOTHNESS: f32 = 8.0;
-/// Contrast is measured within this many cells of the coarse boundary.
-const VICINITY: f32 = 2.0;
-/// What a label costs per cell of distance from its coarse region, in nats.
-const SLOPE: f32 = 1.0;
+/// Contrast is measured this near to the coarse boundary.
+const VICINITY: u8 = 2 * CELL;
+/// What a label costs per unit of gap to its coarse region: one nat a cell.
+const SLOPE: f32 = 1.0 / CELL as f32;
 /// The most samples that a colour model takes from its scribbles, and from its region.
 const FINE_SCRIBBLE_SAMPLES: usize = 200;
 const FINE_REGION_SAMPLES: usize = 800;
@@ -44,7 +44,7 @@ pub struct FineTerms<'a> {
 #[derive(Default)]
 struct Scratch {
     colours: Colours,
-    across: Gaps,
+    across: Vec<[f32; CLASSES]>,
 }
 
 impl<'a> FineTerms<'a> {
@@ -113,11 +113,15 @@ impl<'a> FineTerms<'a> {
         let before = std::mem::replace(&mut self.gaps, gaps);
         let touched = std::mem::take(&mut self.coarse.touched);
         let tiling = &self.coarse.tiling;
-        let mut stale = self.guide.affected(tiling, &before, &self.gaps);
+        let mut stale = vectorized(
+            #[inline(always)]
+            || Guide::affected(tiling, &before, &self.gaps),
+        );
         touched.into_iter().for_each(|cell| stale[cell] = true);
 
         let (mut scratch, mut costs) = (Scratch::default(), Vec::new());
-        for (cell_line, stale) in stale.chunks(tiling.cells.width()).enumerate() {
+        let lines = stale.chunks(tiling.cells.width()).enumerate();
+        for (cell_line, stale) in lines.filter(|(_, stale)| stale.contains(&true)) {
             for (cells, _) in runs(stale.len(), |i| stale[i]).filter(|run| run.1) {
                 let columns = tiling.span(2, cells);
                 costs.resize(columns.len(), [0.0; CLASSES]);
@@ -146,7 +150,8 @@ impl<'a> FineTerms<'a> {
         let [first, last] = [columns.start, columns.end - 1].map(|c| tiling.cell_along(2, c));
         let cells = tiling.cell_of(start) + first..=tiling.cell_of(start) + last;
         let (gaps, overruled) = (&self.gaps[cells.clone()], &self.coarse.overruled[cells]);
-        let out_of_reach = ((MOST_EVIDENCE + SLOPE * REACH) * self.boundary.resolution).round();
+        let out_of_reach =
+            ((MOST_EVIDENCE + SLOPE * f32::from(REACH)) * self.boundary.resolution).round();
         for (cells, (label, overruled)) in runs(gaps.len(), |i| (settled(&gaps[i]), overruled[i])) {
             let span = tiling.span(2, first + cells.start..first + cells.end);
             let span = span.start.max(columns.start)..span.end.min(columns.end);
@@ -241,12 +246,12 @@ fn runs<K: PartialEq>(
 
 /// The pixels that a label's colour model is fitted to.
 fn sample_pixels(coarse: &CoarseTerms, gaps: &Gaps, label: usize) -> impl Iterator<Item = usize> {
-    let trust = |(gaps, &own): (&[f32; CLASSES], &u8)| {
+    let trust = |(gaps, &own): (&[u8; CLASSES], &u8)| {
         let others = (0..CLASSES).filter(|&other| other != label);
-        match others.map(|other| gaps[other]).fold(REACH, f32::min) {
+        match others.map(|other| gaps[other]).fold(REACH, u8::min) {
             _ if usize::from(own) != label => 0.0,
-            ..1.0 => EDGE_TRUST,
-            depth if depth < REACH => 1.0,
+            ..CELL => EDGE_TRUST,
+            CELL..REACH => 1.0,
             _ => DEEP_TRUST,
         }
     };

@@ -3,30 +3,32 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use mrf_core::vectorized;
+
 use super::cells::Tiling;
 use super::marks::CLASSES;
-use super::paths::{Graph, widen};
 use super::seeds::Seeds;
 
-/// The distance between neighbouring cells.
-const CELL: f32 = 10.0;
-/// How many cells from its region a label is still weighed by colour.
-pub(super) const REACH: f32 = 4.0;
+/// The gap between neighbouring cells.
+pub(super) const CELL: u8 = 10;
+/// How far from its region a label is still weighed by colour.
+pub(super) const REACH: u8 = 4 * CELL;
 
-/// For each cell and label, the distance in cells to the label's region or scribbles, up to `REACH`.
-pub(super) type Gaps = Vec<[f32; CLASSES]>;
+/// For each cell and label, the distance to the label's region or scribbles, up to `REACH`.
+pub(super) type Gaps = Vec<[u8; CLASSES]>;
 
 /// Measures gaps on the coarse grid, and interpolates them at pixels.
 #[derive(Clone, Debug)]
 pub(super) struct Guide {
-    graph: Graph,
+    /// For each step: its stride, and its length from each cell, or `u8::MAX` where the grid ends.
+    steps: Vec<(usize, Gaps)>,
     /// Along each axis, for each pixel: the cells whose centres lie around it, and the second's share.
     blends: [Vec<(usize, usize, f32)>; 3],
 }
 
 /// The only label within reach, if there is only one.
 #[inline]
-pub(super) fn settled(gaps: &[f32; CLASSES]) -> Option<usize> {
+pub(super) fn settled(gaps: &[u8; CLASSES]) -> Option<usize> {
     let mut near = (0..CLASSES).filter(|&label| gaps[label] < REACH);
     near.next().filter(|_| near.next().is_none())
 }
@@ -42,26 +44,44 @@ impl Guide {
             };
             (0..pixels).map(blend).collect()
         });
-        // A step is cut short so that the boundary can always move within the cells next to it.
-        let graph = Graph::new(&tiling.cells, |_, step| CELL * step.length.min(2.0));
-        Self { graph, blends }
+        let cells = &tiling.cells;
+        let steps = cells.steps(true).into_iter().map(|step| {
+            // A step is cut short so that the boundary can always move within the cells next to it.
+            let length = (f32::from(CELL) * step.length.min(2.0) + 0.5) as u8;
+            let mut lengths = vec![[u8::MAX; CLASSES]; cells.len()];
+            for (line, lengths) in lengths.chunks_mut(cells.width()).enumerate() {
+                lengths[cells.columns_with(&step, line)].fill([length; CLASSES]);
+            }
+            (step.stride, lengths)
+        });
+        let steps = steps.collect();
+        Self { steps, blends }
     }
 
     /// The gaps around the regions of these labels.
     pub(super) fn gaps(&self, labels: &[u8], seeds: &Seeds) -> Gaps {
-        let limit = ((REACH + 0.5) * CELL).ceil() as u32;
-        let mut gaps = vec![[0.0; CLASSES]; labels.len()];
-        for label in 0..CLASSES {
-            let is_own = |cell| usize::from(labels[cell]) == label || seeds.holds(cell, label);
-            let start = |cell| if is_own(cell) { 0 } else { limit };
-            let mut distances: Vec<u32> = (0..labels.len()).map(start).collect();
-            let rim = self.graph.rim(&distances);
-            self.graph.spread(&mut distances, rim);
-            for (gap, distance) in gaps.iter_mut().zip(distances) {
+        let mut gaps = vec![[0; CLASSES]; labels.len()];
+        let mut before = gaps.clone();
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((gaps, &own), bits) in gaps.iter_mut().zip(labels).zip(seeds.scribbled()) {
+                    let is_far = |label: u8| (own != label) & (bits >> label & 1 == 0);
+                    *gaps = from_fn(|label| u8::from(is_far(label as u8)) * u8::MAX);
+                }
+                for _ in 0..REACH / CELL {
+                    before.copy_from_slice(&gaps);
+                    for (stride, lengths) in &self.steps {
+                        shorten(&mut gaps, &before[*stride..], lengths);
+                        shorten(&mut gaps[*stride..], &before, lengths);
+                    }
+                }
                 // The region ends half a cell beyond its last centre.
-                gap[label] = (distance as f32 / CELL - 0.5).clamp(0.0, REACH);
-            }
-        }
+                for gap in gaps.as_flattened_mut() {
+                    *gap = gap.saturating_sub(CELL / 2).min(REACH);
+                }
+            },
+        );
         gaps
     }
 
@@ -84,7 +104,7 @@ impl Guide {
         gaps: &Gaps,
         around: &[(usize, f32); 4],
         columns: Range<usize>,
-        across: &mut Gaps,
+        across: &mut Vec<[f32; CLASSES]>,
         out: &mut [[f32; CLASSES]],
     ) {
         let blends = &self.blends[2][columns];
@@ -93,8 +113,8 @@ impl Guide {
         across.resize(blends[blends.len() - 1].1 + 1 - first, [0.0; CLASSES]);
         for &(start, share) in around.iter().filter(|line| line.1 > 0.0) {
             let line = gaps[start + first..].as_flattened();
-            for (sum, gap) in across.as_flattened_mut().iter_mut().zip(line) {
-                *sum += share * gap;
+            for (sum, &gap) in across.as_flattened_mut().iter_mut().zip(line) {
+                *sum += share * f32::from(gap);
             }
         }
         for (out, &(left, right, share)) in out.iter_mut().zip(blends) {
@@ -104,22 +124,32 @@ impl Guide {
     }
 
     /// The cells in which the prior of some pixel may differ between two sets of gaps.
-    pub(super) fn affected(&self, tiling: &Tiling, before: &Gaps, after: &Gaps) -> Vec<bool> {
-        let mut affected: Vec<_> = before
-            .iter()
-            .zip(after)
-            .map(|(old, new)| old != new)
-            .collect();
+    #[inline(always)]
+    pub(super) fn affected(tiling: &Tiling, before: &Gaps, after: &Gaps) -> Vec<bool> {
+        let differs = |(old, new)| old != new;
+        let changed: Vec<_> = before.iter().zip(after).map(differs).collect();
+        let mut affected = changed.clone();
         for step in tiling.cells.steps(false) {
-            affected = widen(&affected, [step.stride]);
+            // That takes in all neighbours, and a few more where lines end.
+            let narrower = affected.clone();
+            for (own, other) in [(0, step.stride), (step.stride, 0)] {
+                for (cell, neighbour) in affected[own..].iter_mut().zip(&narrower[other..]) {
+                    *cell |= neighbour;
+                }
+            }
         }
-        for (cell, affected) in affected
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, affected)| **affected)
-        {
-            *affected = settled(&after[cell]).is_none() || before[cell] != after[cell];
+        for ((affected, changed), gaps) in affected.iter_mut().zip(changed).zip(after) {
+            *affected &= changed | settled(gaps).is_none();
         }
         affected
+    }
+}
+
+/// Lowers each gap to that of a neighbour plus the length of the step from it.
+#[inline(always)]
+fn shorten(gaps: &mut [[u8; CLASSES]], neighbours: &[[u8; CLASSES]], lengths: &Gaps) {
+    let paths = neighbours.as_flattened().iter().zip(lengths.as_flattened());
+    for (gap, (neighbour, &length)) in gaps.as_flattened_mut().iter_mut().zip(paths) {
+        *gap = neighbour.saturating_add(length).min(*gap);
     }
 }

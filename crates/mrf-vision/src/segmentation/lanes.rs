@@ -53,6 +53,19 @@ pub(super) fn ln(x: f32) -> f32 {
         + rest * (0.987_453 + rest * (-0.408_407 + rest * 0.114_635))
 }
 
+/// The positions of the few values that pass a test. Whole blocks without one are skipped at once.
+pub(super) fn positions<T: Copy>(
+    values: &[T],
+    test: impl Fn(T) -> bool + Copy,
+) -> impl Iterator<Item = usize> {
+    const BLOCK: usize = 4 * LANES;
+    let blocks = (0..).step_by(BLOCK).zip(values.chunks(BLOCK));
+    blocks
+        .filter(move |(_, block)| block.iter().fold(false, |any, &value| any | test(value)))
+        .flat_map(|(start, block)| (start..).zip(block))
+        .filter_map(move |(position, &value)| test(value).then_some(position))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

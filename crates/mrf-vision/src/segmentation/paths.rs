@@ -97,58 +97,80 @@ impl Graph {
         self.spread(&mut distances, cells.map(|cell| (0, cell)).collect());
         distances
     }
+}
 
-    /// As sources, the cells at distance 0 that may have a neighbour further away.
-    pub(super) fn rim(&self, distances: &[u32]) -> Vec<(u32, usize)> {
-        let beyond: Vec<_> = distances.iter().map(|&distance| distance > 0).collect();
-        let exposed = widen(
-            &beyond,
-            self.strides.into_iter().step_by(2).map(isize::unsigned_abs),
-        );
-        let cells = (0..distances.len()).filter(|&cell| exposed[cell] & !beyond[cell]);
-        cells.map(|cell| (0, cell)).collect()
-    }
-
-    /// Which cells a path reaches from the first ones, passing only through allowed cells.
-    pub(super) fn reach(
-        &self,
-        mut stack: Vec<usize>,
-        allowed: impl Fn(usize) -> bool,
-    ) -> Vec<bool> {
-        let mut reached = vec![false; self.exits.len()];
-        for &cell in &stack {
-            reached[cell] = true;
+/// Gives the label `to` to all cells labelled `from` that a path of such cells joins to a start.
+pub(super) fn flood(
+    cells: &Lattice,
+    labels: &mut [u8],
+    mut starts: Vec<usize>,
+    [from, to]: [u8; 2],
+) {
+    let (width, [slices, rows, _]) = (cells.width(), cells.shape);
+    // A picture's cells also touch at their corners.
+    let slant = usize::from(!cells.is_volume());
+    while let Some(cell) = starts.pop() {
+        if labels[cell] != from {
+            continue;
         }
-        while let Some(cell) = stack.pop() {
-            for (neighbour, _) in self.neighbours(cell) {
-                if !reached[neighbour] && allowed(neighbour) {
-                    reached[neighbour] = true;
-                    stack.push(neighbour);
+        let (line, column) = (cell / width, cell % width);
+        let own = &mut labels[line * width..][..width];
+        let differs = |&label: &u8| label != from;
+        let first = own[..column].iter().rposition(differs).map_or(0, |i| i + 1);
+        let end = own[column..]
+            .iter()
+            .position(differs)
+            .map_or(width, |i| column + i);
+        own[first..end].fill(to);
+
+        let [slice, row] = cells.line_place(line);
+        for (index, size, stride) in [(slice, slices, rows), (row, rows, 1)] {
+            let before = (index > 0).then(|| line - stride);
+            for line in before
+                .into_iter()
+                .chain((index + 1 < size).then_some(line + stride))
+            {
+                let mut next = line * width + first.saturating_sub(slant);
+                let end = line * width + width.min(end + slant);
+                while let Some(skip) = labels[next..end].iter().position(|&label| label == from) {
+                    next += skip;
+                    starts.push(next);
+                    next += labels[next..end]
+                        .iter()
+                        .position(differs)
+                        .unwrap_or(end - next);
                 }
             }
         }
-        reached
     }
-}
-
-/// The cells of a set, and those that lie one of the strides before or after one in C order. That
-/// takes in all neighbours, and a few more where lines end.
-pub(super) fn widen(set: &[bool], strides: impl IntoIterator<Item = usize>) -> Vec<bool> {
-    let mut wider = set.to_vec();
-    for (own, other) in strides
-        .into_iter()
-        .flat_map(|stride| [(0, stride), (stride, 0)])
-    {
-        for (wider, &member) in wider.iter_mut().skip(own).zip(&set[other..]) {
-            *wider |= member;
-        }
-    }
-    wider
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_flood_turns_corners_and_does_not_wrap_round() {
+        let mut labels = [[1, 0, 0, 1], [1, 0, 0, 0], [0, 1, 0, 1], [0, 1, 1, 1]].concat();
+        flood(
+            &Lattice::new([1, 4, 4], [1.0; 3]),
+            &mut labels,
+            vec![11, 1],
+            [1, 2],
+        );
+        assert_eq!(
+            labels,
+            [[2, 0, 0, 1], [2, 0, 0, 0], [0, 2, 0, 2], [0, 2, 2, 2]].concat()
+        );
+        let mut labels = [0, 0, 1, 0, 1, 0, 1, 1];
+        flood(
+            &Lattice::new([2, 2, 2], [1.0; 3]),
+            &mut labels,
+            vec![2],
+            [1, 2],
+        );
+        assert_eq!(labels, [0, 0, 2, 0, 2, 0, 2, 2]);
+    }
 
     #[test]
     fn spreading_in_turns_gives_the_distances_of_bellman_ford() {

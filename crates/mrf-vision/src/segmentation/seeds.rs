@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use super::cells::Tiling;
+use super::lanes::positions;
 use super::lattice::Lattice;
 use super::marks::{CLASSES, Marks};
 
@@ -55,13 +56,14 @@ impl Seeds {
         std::mem::replace(&mut self.scribbled[cell], bits) & !bits != 0
     }
 
-    pub(super) fn holds(&self, cell: usize, label: usize) -> bool {
-        self.scribbled[cell] >> label & 1 == 1
+    /// For each cell, bit k is set if it holds a scribble of label k.
+    pub(super) fn scribbled(&self) -> &[u8] {
+        &self.scribbled
     }
 
     /// The cells that hold a scribble of the label.
     pub(super) fn cells_of(&self, label: usize) -> impl Iterator<Item = usize> {
-        (0..self.scribbled.len()).filter(move |&cell| self.holds(cell, label))
+        positions(&self.scribbled, move |bits| bits >> label & 1 == 1)
     }
 
     /// The cells outside the box that hold no scribble.

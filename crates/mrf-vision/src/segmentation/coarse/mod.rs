@@ -19,6 +19,7 @@ use super::lattice::Lattice;
 use super::locality::Locality;
 use super::marks::{CLASSES, Marks};
 use super::options::SegmentOptions;
+use super::paths::flood;
 use super::seeds::{Seeds, forbid_all_but};
 use crate::Image;
 
@@ -112,28 +113,31 @@ impl<'a> CoarseTerms<'a> {
     /// Takes a labelling of the model, less the parts of the object that touch no scribble if the
     /// options ask for that. Returns how many cells have changed, as a share of the rarest label's.
     pub fn accept(&mut self, labels: &[Label]) -> f32 {
-        let background = self.locality.background;
-        let mut accepted = vec![background as u8; self.labels.len()];
-        for label in (0..CLASSES).filter(|&label| label != background) {
-            let has_label = |cell: usize| labels.get(cell) == Some(&(label as Label));
-            let scribbled: Vec<_> = self.seeds.cells_of(label).collect();
-            let reached = (self.options.connected && !scribbled.is_empty())
-                .then(|| self.locality.graph.reach(scribbled, has_label));
-            for (cell, accepted) in accepted.iter_mut().enumerate() {
-                if has_label(cell) && reached.as_ref().is_none_or(|reached| reached[cell]) {
-                    *accepted = label as u8;
+        const KEPT: u8 = u8::MAX;
+        let background = self.locality.background as u8;
+        let mut accepted: Vec<_> = labels.iter().map(|&label| label as u8).collect();
+        accepted.resize(self.labels.len(), background);
+        for label in (0..CLASSES as u8).filter(|&label| label != background) {
+            let scribbled: Vec<_> = self.seeds.cells_of(label.into()).collect();
+            if self.options.connected && !scribbled.is_empty() {
+                flood(&self.tiling.cells, &mut accepted, scribbled, [label, KEPT]);
+                for own in &mut accepted {
+                    let unless_kept = if *own == label { background } else { *own };
+                    *own = if *own == KEPT { label } else { unless_kept };
                 }
             }
         }
-        let changed = accepted
-            .iter()
-            .zip(&self.labels)
-            .filter(|(new, old)| new != old)
-            .count();
-        let size = |label| accepted.iter().filter(|&&own| own == label).count();
-        let rarest = (0..CLASSES as u8).map(size).min().unwrap_or(0);
+        let share = vectorized(
+            #[inline(always)]
+            || {
+                let pairs = accepted.iter().zip(&self.labels);
+                let changed: u32 = pairs.map(|(new, old)| u32::from(new != old)).sum();
+                let size = |label| accepted.iter().map(|&own| u32::from(own == label)).sum();
+                changed as f32 / (0..CLASSES as u8).map(size).fold(u32::MAX, u32::min).max(1) as f32
+            },
+        );
         self.labels = accepted;
-        changed as f32 / rarest.max(1) as f32
+        share
     }
 
     /// The data terms that refits and strokes have changed since the last call.
