@@ -7,14 +7,12 @@ use super::lanes::{LANES, ln, max, min};
 use super::marks::CLASSES;
 use super::mixture::{Block, Mixture};
 
-/// The least standard deviation of a Gaussian, as a share of the image's typical range.
-const BLUR: f32 = 0.012;
-/// The same for the one Gaussian that stands for the whole image.
+/// The least standard deviation of the one Gaussian that stands for the whole image.
 const WIDE_BLUR: f32 = 0.03;
 /// The share of the background that has colours unlike any of its samples.
-const UNSEEN_BACKGROUND: f32 = 0.03;
+const UNSEEN_BACKGROUND: f32 = 0.017;
 /// The same for an object. It is larger because the image's border shows more of the background.
-const UNSEEN_OBJECT: f32 = 0.1;
+const UNSEEN_OBJECT: f32 = 0.11;
 /// The most that colour alone can say against a class, in nats.
 pub(super) const MOST_EVIDENCE: f32 = 6.0;
 
@@ -27,15 +25,17 @@ pub(super) struct Appearance {
 }
 
 impl Appearance {
-    /// Fits the models to samples of each label and of the whole image.
+    /// Fits the models to samples of each label and of the whole image. `blur` is the least
+    /// standard deviation of a Gaussian, as a share of the image's typical range.
     pub(super) fn fit(
         samples: [Vec<Feature>; CLASSES],
         mut image: Vec<Feature>,
         background: usize,
         components: usize,
+        blur: f32,
     ) -> Self {
         Self {
-            classes: samples.map(|mut own| Mixture::fit(&mut own, components, BLUR)),
+            classes: samples.map(|mut own| Mixture::fit(&mut own, components, blur)),
             anything: Mixture::fit(&mut image, 1, WIDE_BLUR),
             unseen: std::array::from_fn(|label| {
                 if label == background {

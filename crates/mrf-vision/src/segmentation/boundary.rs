@@ -12,9 +12,7 @@ use super::marks::CLASSES;
 use super::options::BoundaryTerm;
 
 /// The weight across the sharpest edge, as a share of the weight between equal neighbours.
-const FLOOR: f32 = 0.03;
-/// β times the mean contrast.
-const FALL: f32 = 0.5;
+const FLOOR: f32 = 0.02;
 /// The share of the mean contrast below which the inverse square is held constant.
 const KNEE: f32 = 0.25;
 /// A mean contrast below this is rounding noise.
@@ -57,6 +55,8 @@ pub(super) struct Boundary {
     grid: Lattice,
     steps: Vec<Step>,
     term: BoundaryTerm,
+    /// β times the mean contrast.
+    fall: f32,
     pub mean_contrast: f32,
     /// The weight between equal neighbours that are one unit apart, in integer costs.
     weight: f32,
@@ -70,6 +70,7 @@ impl Boundary {
         grid: &Lattice,
         term: BoundaryTerm,
         nats: f32,
+        fall: f32,
         diagonals: bool,
         sample: impl Iterator<Item = usize>,
         colour: impl Fn(usize) -> Feature,
@@ -88,6 +89,7 @@ impl Boundary {
             grid: grid.clone(),
             steps,
             term,
+            fall,
             weight: (nats * resolution).min(u16::MAX.into()),
             resolution,
         }
@@ -191,7 +193,7 @@ impl Boundary {
     }
 
     fn weigh(&self, step: &Step, first: [&[f32]; 3], second: [&[f32]; 3], out: &mut [u16]) {
-        let (term, weight) = (self.term, self.weight / step.length);
+        let (term, fall, weight) = (self.term, self.fall, self.weight / step.length);
         let per_contrast = 1.0 / (self.mean_contrast * step.length);
         vectorized(
             #[inline(always)]
@@ -202,7 +204,7 @@ impl Boundary {
                     let (p, q) = ([a[i], b[i], c[i], 0.0], [d[i], e[i], f[i], 0.0]);
                     let contrast = squared_distance(&p, &q) * per_contrast;
                     let share = match term {
-                        BoundaryTerm::Contrast => FLOOR + (1.0 - FLOOR) * exp(-FALL * contrast),
+                        BoundaryTerm::Contrast => FLOOR + (1.0 - FLOOR) * exp(-fall * contrast),
                         BoundaryTerm::InverseSquare => KNEE / max(contrast, KNEE),
                     };
                     out[i] = round(weight * share);

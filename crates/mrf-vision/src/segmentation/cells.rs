@@ -18,9 +18,12 @@ const VOLUME_CELLS: f32 = 100000.0;
 /// The cells are made smaller, up to this many times as many, to keep a tenth of that number in a box.
 const BOX_REFINEMENT: f32 = 16.0;
 /// The weight of texture beside colour.
-const TEXTURE_GAIN: f32 = 0.08;
+const TEXTURE_GAIN: f32 = 0.17;
 /// A standard deviation below this share of the typical range is no texture.
 const TEXTURE_FLOOR: f32 = 0.01;
+
+/// What is added to a brightness before its logarithm is taken, so that noise in the dark stays small.
+const SHADE: f32 = 0.45;
 
 /// Which pixels make up each cell.
 #[derive(Clone, Debug)]
@@ -116,7 +119,7 @@ impl Tiling {
             .unwrap_or(1.0)
     }
 
-    /// Each cell's mean colour, and as texture the logarithm of how much brightness varies in it
+    /// Each cell's mean colour with shade discounted, and as texture the logarithm of how much brightness varies in it
     /// and its neighbours.
     pub(super) fn features(
         &self,
@@ -136,19 +139,15 @@ impl Tiling {
             },
         );
         let mut deviations: Vec<f32> = features.iter().map(|feature| feature[3]).collect();
-        for step in self.cells.steps(false) {
-            let before = deviations.clone();
-            for line in 0..self.cells.lines() {
-                for column in self.cells.columns_with(&step, line) {
-                    let cell = line * self.cells.width() + column;
-                    let flow = (before[cell + step.stride] - before[cell]) / 3.0;
-                    deviations[cell] += flow;
-                    deviations[cell + step.stride] -= flow;
-                }
-            }
-        }
+        self.cells.blur(&mut deviations, 1);
         for (feature, deviation) in features.iter_mut().zip(deviations) {
-            feature[3] = TEXTURE_GAIN * ln(deviation + TEXTURE_FLOOR);
+            let [brightness, first, second] = discount_shade(feature);
+            *feature = [
+                brightness,
+                first,
+                second,
+                TEXTURE_GAIN * ln(deviation + TEXTURE_FLOOR),
+            ];
         }
         features
     }
@@ -183,6 +182,15 @@ impl Tiling {
             feature[3] = (feature[3] - feature[0] * feature[0]).max(0.0).sqrt();
         }
     }
+}
+
+/// Shade multiplies a colour, so this takes the logarithm of brightness, and chroma relative to
+/// brightness. The scale is kept at mid-grey.
+fn discount_shade(&[brightness, first, second, _]: &Feature) -> [f32; 3] {
+    let (light, middle) = (brightness.max(0.0) + SHADE, 0.5 + SHADE);
+    // Below the typical range the logarithm goes on as its tangent.
+    let logarithm = ln(light) + brightness.min(0.0) / SHADE;
+    [logarithm, first / light, second / light].map(|value| value * middle)
 }
 
 /// Adds each coordinate to its sum, and the square of the first to the last sum.

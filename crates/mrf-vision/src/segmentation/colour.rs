@@ -10,7 +10,7 @@ use crate::{Image, Sample, with_samples};
 pub(super) type Feature = [f32; 4];
 
 /// Shading changes brightness more than chroma, so chroma counts for more.
-const CHROMA_GAIN: f32 = 1.7;
+const CHROMA_GAIN: f32 = 3.8;
 /// How far a sample may lie outside the typical range, in units of that range.
 const OVERSHOOT: f32 = 1.0;
 /// How many pixels stand for the whole image in its statistics.

@@ -17,7 +17,11 @@ use super::seeds::forbid_all_but;
 
 /// The cost of parting two equal pixels, in nats. In a picture it is multiplied by the square root
 /// of a cell's side: a longer boundary needs more, but sharp detail should survive.
-const FINE_SMOOTHNESS: f32 = 8.0;
+const FINE_SMOOTHNESS: f32 = 12.0;
+/// How fast that cost falls with contrast. Noise makes this slower than between cells.
+const PIXEL_FALL: f32 = 0.7;
+/// The least standard deviation of the colours of pixels.
+const PIXEL_BLUR: f32 = 0.022;
 /// Contrast is measured this near to the coarse boundary.
 const VICINITY: u8 = 2 * CELL;
 /// What a label costs per unit of gap to its coarse region: one nat a cell.
@@ -26,7 +30,7 @@ const SLOPE: f32 = 1.0 / CELL as f32;
 const FINE_SCRIBBLE_SAMPLES: usize = 200;
 const FINE_REGION_SAMPLES: usize = 800;
 /// How much a cell is sampled if it touches another region, and may so be a mixture of both.
-const EDGE_TRUST: f32 = 0.15;
+const EDGE_TRUST: f32 = 0.1;
 /// The same if it is too far from any other region for its colours to matter.
 const DEEP_TRUST: f32 = 0.3;
 
@@ -75,14 +79,24 @@ impl<'a> FineTerms<'a> {
             .into_iter()
             .enumerate()
             .map(|(turn, cell)| tiling.pixel_in(cell, turn));
+        // Pixels have no texture, and more Gaussians than half would only cost time.
         Self {
             appearance: Appearance::fit(
                 samples,
                 all,
                 coarse.locality.background,
-                options.components,
+                options.components.div_ceil(2),
+                PIXEL_BLUR,
             ),
-            boundary: Boundary::new(&tiling.pixels, options.boundary, nats, false, near, colour),
+            boundary: Boundary::new(
+                &tiling.pixels,
+                options.boundary,
+                nats,
+                PIXEL_FALL,
+                false,
+                near,
+                colour,
+            ),
             coarse,
             guide,
             gaps,

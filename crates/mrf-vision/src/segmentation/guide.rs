@@ -49,9 +49,7 @@ impl Guide {
             // A step is cut short so that the boundary can always move within the cells next to it.
             let length = (f32::from(CELL) * step.length.min(2.0) + 0.5) as u8;
             let mut lengths = vec![[u8::MAX; CLASSES]; cells.len()];
-            for (line, lengths) in lengths.chunks_mut(cells.width()).enumerate() {
-                lengths[cells.columns_with(&step, line)].fill([length; CLASSES]);
-            }
+            cells.for_each_run(&step, |run| lengths[run].fill([length; CLASSES]));
             (step.stride, lengths)
         });
         let steps = steps.collect();

@@ -98,6 +98,39 @@ impl Lattice {
         offsets.into_iter().map(step).collect()
     }
 
+    /// Averages each value with its two neighbours along each axis, a number of times.
+    pub(super) fn blur(&self, values: &mut [f32], times: usize) {
+        let mut flows = vec![0.0; values.len()];
+        for step in self.steps(false) {
+            for _ in 0..times {
+                self.for_each_run(&step, |points| {
+                    let ahead = &values[points.start + step.stride..];
+                    let pairs = values[points.clone()].iter().zip(ahead);
+                    for (flow, (here, there)) in flows[points].iter_mut().zip(pairs) {
+                        *flow = (there - here) * (1.0 / 3.0);
+                    }
+                });
+                for (start, sign) in [(0, 1.0), (step.stride, -1.0)] {
+                    for (value, flow) in values[start..].iter_mut().zip(&flows) {
+                        *value += sign * flow;
+                    }
+                }
+            }
+            flows.fill(0.0);
+        }
+    }
+
+    /// Visits, line by line, the points from which the step stays inside the grid.
+    #[inline]
+    pub(super) fn for_each_run(&self, step: &Step, mut visit: impl FnMut(Range<usize>)) {
+        for line in 0..self.lines() {
+            let (start, columns) = (line * self.width(), self.columns_with(step, line));
+            if !columns.is_empty() {
+                visit(start + columns.start..start + columns.end);
+            }
+        }
+    }
+
     /// The columns of a line from which the step stays inside the grid.
     pub(super) fn columns_with(&self, step: &Step, line: usize) -> Range<usize> {
         let [slice, row] = self.line_place(line);

@@ -12,19 +12,25 @@ use mrf_core::Workers;
 use super::boundary::squared_distance;
 use super::cells::Tiling;
 use super::colour::Feature;
-use super::lanes::ln;
-use super::lattice::Lattice;
+use super::lanes::{ln, min};
+use super::lattice::{Lattice, Step};
 use super::marks::{CLASSES, Marks};
 use super::options::Background;
 use super::paths::{FAR, Graph};
 use super::seeds::{Seeds, border, eccentricities};
 
-/// The cost of a step across the image's mean contrast.
+/// The cost of a step across the usual contrast.
 const CONTRAST_COST: f32 = 20.0;
+/// The share of the usual contrast that is measured nearby. The rest is the image's mean.
+const LOCAL_SHARE: f32 = 0.5;
+/// How many times the contrast nearby is averaged with its neighbours.
+const CONTRAST_BLURS: usize = 6;
+/// The weight of a squared difference in texture beside one in colour.
+const TEXTURE_CONTRAST: f32 = 1.5;
 /// The cost of a step of one cell over flat ground.
-const FLAT_COST: f32 = 1.2;
+const FLAT_COST: f32 = 0.8;
 /// Distances below this one are all alike.
-const NEAR: f32 = 10.0;
+const NEAR: f32 = 2.0;
 /// The share of its distance that is left to a border cell that is taken for background.
 const BORDER_DISCOUNT: f32 = 0.2;
 
@@ -41,12 +47,30 @@ pub(super) struct Locality {
 }
 
 impl Locality {
-    /// The cells, with steps that cost more across edges.
+    /// The cells, with steps that cost more across edges. An edge is judged against the contrast
+    /// around it, or else fur and foliage would be walls.
     pub(super) fn graph(cells: &Lattice, features: &[Feature], mean_contrast: f32) -> Graph {
-        let scale = CONTRAST_COST / mean_contrast.sqrt();
+        let contrast = |cell: usize, step: &Step| {
+            let (here, there) = (&features[cell], &features[cell + step.stride]);
+            let texture = here[3] - there[3];
+            squared_distance(here, there) + TEXTURE_CONTRAST * texture * texture
+        };
+        let (steps, mut usual) = (cells.steps(false), vec![0.0; cells.len()]);
+        let share = LOCAL_SHARE / (2 * steps.len()) as f32;
+        for step in &steps {
+            cells.for_each_run(step, |run| {
+                for cell in run {
+                    let contrast = share * contrast(cell, step);
+                    usual[cell] += contrast;
+                    usual[cell + step.stride] += contrast;
+                }
+            });
+        }
+        cells.blur(&mut usual, CONTRAST_BLURS);
+        let overall = (1.0 - LOCAL_SHARE) * mean_contrast;
         Graph::new(cells, |cell, step| {
-            let contrast = squared_distance(&features[cell], &features[cell + step.stride]);
-            FLAT_COST * step.length + scale * contrast.sqrt()
+            let usual = overall + min(usual[cell], usual[cell + step.stride]).max(0.0);
+            FLAT_COST * step.length + CONTRAST_COST * (contrast(cell, step) / usual).sqrt()
         })
     }
 

@@ -17,7 +17,7 @@ pub struct SegmentOptions {
     pub connected: bool,
     /// Which class surrounds the other.
     pub background: Background,
-    /// The most Gaussians in each class's colour model: 1 to 32.
+    /// The most Gaussians in each class's colour model: 1 to 32. The last cut takes half as many.
     pub components: usize,
     /// The most times that the colour models are fitted again to a cut: 0 to 100.
     pub refits: usize,
@@ -64,7 +64,7 @@ impl Default for SegmentOptions {
             locality: 1.0,
             connected: true,
             background: Background::default(),
-            components: 6,
+            components: 12,
             refits: 3,
             detail: 1.0,
         }

@@ -25,16 +25,13 @@ impl Graph {
         for (s, step) in cells.steps(true).iter().enumerate() {
             strides[2 * s] = step.stride as isize;
             strides[2 * s + 1] = -(step.stride as isize);
-            for line in 0..cells.lines() {
-                for cell in cells
-                    .columns_with(step, line)
-                    .map(|c| line * cells.width() + c)
-                {
+            cells.for_each_run(step, |run| {
+                for cell in run {
                     let cost = ((cost(cell, step) + 0.5) as u8).max(1);
                     exits[cell][2 * s] = cost;
                     exits[cell + step.stride][2 * s + 1] = cost;
                 }
-            }
+            });
         }
         Self { strides, exits }
     }

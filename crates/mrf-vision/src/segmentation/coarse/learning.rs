@@ -11,14 +11,25 @@ use crate::segmentation::lanes::exp;
 /// How many samples a colour model takes from its scribbles.
 const SCRIBBLE_SAMPLES: usize = 200;
 /// How many it takes from its region.
-const REGION_SAMPLES: usize = 300;
+const REGION_SAMPLES: usize = 200;
 /// How many more the background takes from its part of the image's border.
 const BORDER_SAMPLES: usize = 250;
+/// The least standard deviation of the features of cells.
+const CELL_BLUR: f32 = 0.006;
+/// A refit trusts a cell by this much plus its label's lead in distance.
+const TRUST_AT_A_TIE: f32 = 0.4;
+/// It trusts no cell less than this.
+const LEAST_TRUST: f32 = 0.02;
 
 impl CoarseTerms<'_> {
     /// Fits the colour models to the accepted labels. [`edits`](Self::edits) gives the outcome.
     pub fn refit(&mut self) {
-        self.fit(from_fn(|label| self.samples(label, |_| 1.0)));
+        // Cells that the cut took against the distances are its likeliest errors.
+        let trust =
+            |cell, label| (TRUST_AT_A_TIE + self.locality.lead(cell, label)).max(LEAST_TRUST);
+        self.fit(from_fn(|label| {
+            self.samples(label, |cell| trust(cell, label))
+        }));
     }
 
     /// The first fit, to the cells that are clearly nearest to each label's marks.
@@ -76,14 +87,14 @@ impl CoarseTerms<'_> {
         let samples = samples.map(|cells| cells.into_iter().map(feature).collect());
         let all = survey(self.features.len(), 512).map(feature).collect();
         let (background, components) = (self.locality.background, self.options.components);
-        let appearance = Appearance::fit(samples, all, background, components);
+        let appearance = Appearance::fit(samples, all, background, components, CELL_BLUR);
         appearance.costs_of(&self.features, &mut self.colour_costs);
         self.overruled.fill(0);
     }
 }
 
 /// Exactly `count` of the cells, evenly spread and repeated as needed; or none of none.
-fn resample(cells: impl Iterator<Item = usize>, count: usize) -> Vec<usize> {
+pub(super) fn resample(cells: impl Iterator<Item = usize>, count: usize) -> Vec<usize> {
     let cells: Vec<_> = cells.collect();
     let pick = |i| cells.get(i * cells.len() / count).copied();
     (0..count).filter_map(pick).collect()

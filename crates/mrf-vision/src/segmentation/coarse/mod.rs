@@ -24,11 +24,16 @@ use super::seeds::{Seeds, forbid_all_but};
 use crate::Image;
 
 /// The cost of parting two equal cells, in nats.
-const SMOOTHNESS: f32 = 24.0;
+const SMOOTHNESS: f32 = 36.0;
+/// How fast that cost falls with contrast.
+const CELL_FALL: f32 = 1.7;
 /// The power of the geodesic distance by which a class's probability falls in a picture.
-const LOCALITY: f32 = 1.5;
+const LOCALITY: f32 = 1.25;
 /// The same in a volume, where far more of the image lies within twice a distance.
 const VOLUME_LOCALITY: f32 = 3.0;
+/// A data term is left alone until its margin is off by this share. A stroke shortens distances a
+/// little over much of the image, and each edit costs the cut some work.
+const SLACK: f32 = 0.2;
 
 /// The energy of a segmentation on a coarse grid of about the same size for any image.
 ///
@@ -73,7 +78,15 @@ impl<'a> CoarseTerms<'a> {
         let features = tiling.features(image, &space, workers);
         let nats = SMOOTHNESS * options.smoothness;
         let (sample, colour) = (survey(features.len(), 4096), |cell| features[cell]);
-        let boundary = Boundary::new(&tiling.cells, options.boundary, nats, true, sample, colour);
+        let boundary = Boundary::new(
+            &tiling.cells,
+            options.boundary,
+            nats,
+            CELL_FALL,
+            true,
+            sample,
+            colour,
+        );
         let seeds = Seeds::new(&tiling, &marks);
         let graph = Locality::graph(&tiling.cells, &features, boundary.mean_contrast);
         let locality = Locality::new(graph, &tiling, &marks, &seeds, options.background, workers);
@@ -174,11 +187,18 @@ impl<'a> CoarseTerms<'a> {
                 if let Some(label) = self.seeds.fixed_label(cell, self.locality.background) {
                     *new = forbid_all_but(label);
                 }
-                if new != old {
+                if differs_enough(old, new) {
                     *old = *new;
                     changed((cell, new.map(f64::from)));
                 }
             }
         }
     }
+}
+
+/// Whether a new data term is worth handing to the cut.
+fn differs_enough(old: &[f32; CLASSES], new: &[f32; CLASSES]) -> bool {
+    let is_off =
+        |(old, new): (&f32, &f32)| *new < (1.0 - SLACK) * old || *new > (1.0 + SLACK) * old;
+    old.iter().zip(new).any(is_off)
 }

@@ -1,10 +1,17 @@
 //! Strokes that come after the colour models were fitted.
 
 use super::CoarseTerms;
+use super::learning::resample;
 use crate::segmentation::InputError;
+use crate::segmentation::boundary::squared_distance;
 
 /// Where a new stroke leads by this much, colour no longer counts against its class.
 const OVERRULING_LEAD: f32 = 0.3;
+/// That holds only for colours within this many times the mean contrast of one of the stroke's, so
+/// a stroke that runs up to a weak edge does not take what lies beyond it.
+const LIKENESS: f32 = 1.5;
+/// How many cells stand for the colours of a stroke.
+const STROKE_COLOURS: usize = 32;
 
 impl CoarseTerms<'_> {
     /// Scribbles on pixels, each given as one index per axis. The colour models stay as they are.
@@ -33,18 +40,26 @@ impl CoarseTerms<'_> {
         } else {
             self.locality.add(label, &cells);
         }
-        self.overrule(label, &before);
+        self.overrule(label, &cells, &before);
         self.touched.extend(cells);
         Ok(())
     }
 
-    /// A stroke on a wrongly labelled region shows that the colour models are wrong there. Without
-    /// this they would outvote it a few cells away.
-    fn overrule(&mut self, label: usize, distances_before: &[u32]) {
+    /// A stroke on a wrongly labelled region shows that the colour models are wrong there, about
+    /// the colours that it covers. Without this they would outvote it a few cells away.
+    fn overrule(&mut self, label: usize, stroke: &[usize], distances_before: &[u32]) {
+        let shown = resample(stroke.iter().copied(), STROKE_COLOURS);
         let distances = distances_before.iter().zip(self.locality.distances(label));
         for (cell, (&old, &new)) in distances.enumerate() {
             let is_corrected = new < old / 2 && usize::from(self.labels[cell]) != label;
-            if is_corrected && self.locality.lead(cell, label) > OVERRULING_LEAD {
+            let is_alike = |&other: &usize| {
+                squared_distance(&self.features[cell], &self.features[other])
+                    < LIKENESS * self.boundary.mean_contrast
+            };
+            if is_corrected
+                && self.locality.lead(cell, label) > OVERRULING_LEAD
+                && shown.iter().any(is_alike)
+            {
                 self.overruled[cell] |= 1 << label;
                 self.colour_costs[cell][label] = 0.0;
                 self.touched.push(cell);
