@@ -114,8 +114,12 @@ impl ColourSpace {
             }
             [red, green, blue] => {
                 for (((a, b), c), pixel) in out.zip(samples.as_chunks::<3>().0) {
-                    let [r, g, l] = [0, 1, 2].map(|channel| normalise(pixel[channel], space));
-                    [*a, *b, *c] = [0, 1, 2].map(|i| r * red[i] + g * green[i] + l * blue[i]);
+                    // Written out, since `array::map` is not always inlined, and then is not SIMD.
+                    let r = normalise(pixel[0], space);
+                    let (g, l) = (normalise(pixel[1], space), normalise(pixel[2], space));
+                    *a = r * red[0] + g * green[0] + l * blue[0];
+                    *b = r * red[1] + g * green[1] + l * blue[1];
+                    *c = r * red[2] + g * green[2] + l * blue[2];
                 }
             }
             _ => {
