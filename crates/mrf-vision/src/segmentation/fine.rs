@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use mrf_core::{Model, ModelError, Workers, vectorized};
+use mrf_core::{Label, Model, ModelError, Workers, vectorized};
 
 use super::UnaryEdit;
 use super::appearance::{Appearance, MOST_EVIDENCE, draw};
@@ -120,29 +120,53 @@ impl<'a> FineTerms<'a> {
         )
     }
 
-    /// Brings the prior up to date with new strokes and coarse labels, and hands over each data
-    /// term that may have changed. The colour models stay as they are.
-    pub fn edits<E>(&mut self, mut edit: impl FnMut(UnaryEdit) -> Result<(), E>) -> Result<(), E> {
+    /// Brings the prior up to date with new strokes and coarse labels. Hands over the data terms
+    /// around new scribbles, and those that may have turned against a pixel's label in `labels`.
+    /// The colour models stay as they are.
+    pub fn edits<E>(
+        &mut self,
+        labels: &[Label],
+        mut edit: impl FnMut(UnaryEdit) -> Result<(), E>,
+    ) -> Result<(), E> {
         let gaps = self.guide.gaps(&self.coarse.labels, &self.coarse.seeds);
         let before = std::mem::replace(&mut self.gaps, gaps);
         let touched = std::mem::take(&mut self.coarse.touched);
         let tiling = &self.coarse.tiling;
-        let mut stale = vectorized(
+        let mut weakened = vectorized(
             #[inline(always)]
-            || Guide::affected(tiling, &before, &self.gaps),
+            || Guide::weakened(tiling, &before, &self.gaps),
         );
-        touched.into_iter().for_each(|cell| stale[cell] = true);
+        touched
+            .into_iter()
+            .for_each(|cell| weakened[cell] = u8::MAX);
 
         let (mut scratch, mut costs) = (Scratch::default(), Vec::new());
-        let lines = stale.chunks(tiling.cells.width()).enumerate();
-        for (cell_line, stale) in lines.filter(|(_, stale)| stale.contains(&true)) {
-            for (cells, _) in runs(stale.len(), |i| stale[i]).filter(|run| run.1) {
-                let columns = tiling.span(2, cells);
-                costs.resize(columns.len(), [0.0; CLASSES]);
+        for (cell_line, weakened) in weakened.chunks(tiling.cells.width()).enumerate() {
+            if weakened.iter().fold(0, |any, bits| any | bits) == 0 {
+                continue;
+            }
+            for (cells, _) in runs(weakened.len(), |i| weakened[i] != 0).filter(|run| run.1) {
+                let bits = weakened[cells.clone()]
+                    .iter()
+                    .fold(0, |any, bits| any | bits);
+                let is_weakened = |&label: &Label| bits.unbounded_shr(label) & 1 == 1;
+                let span = tiling.span(2, cells);
                 for line in tiling.lines_of(cell_line) {
+                    let start = line * tiling.pixels.width();
+                    let own = labels
+                        .get(start + span.start..start + span.end)
+                        .unwrap_or_default();
+                    let ends = (
+                        own.iter().position(is_weakened),
+                        own.iter().rposition(is_weakened),
+                    );
+                    let (Some(first), Some(last)) = ends else {
+                        continue;
+                    };
+                    let columns = span.start + first..span.start + last + 1;
+                    costs.resize(columns.len(), [0.0; CLASSES]);
                     self.costs(line, columns.clone(), &mut scratch, &mut costs);
-                    let pixels = line * tiling.pixels.width() + columns.start..;
-                    pixels
+                    (start + columns.start..)
                         .zip(&costs)
                         .try_for_each(|(p, costs)| edit((p, costs.map(f64::from))))?;
                 }
@@ -233,12 +257,14 @@ impl<'a> FineTerms<'a> {
                     .interpolate(&self.gaps, &around, columns, &mut scratch.across, out);
                 for (i, out) in out.chunks_mut(LANES).enumerate() {
                     let colour = self.appearance.costs(&[a[i], b[i], c[i], [0.0; LANES]]);
-                    for (lane, out) in out.iter_mut().enumerate() {
-                        *out = whole_costs(
-                            from_fn(|k| heed[k] * colour[k][lane] + SLOPE * out[k]),
-                            resolution,
-                        );
+                    // A whole block is worked on, since a loop of unknown length is not SIMD.
+                    let mut block = [[0.0; CLASSES]; LANES];
+                    block[..out.len()].copy_from_slice(out);
+                    for (lane, gaps) in block.iter_mut().enumerate() {
+                        let nats = from_fn(|k| heed[k] * colour[k][lane] + SLOPE * gaps[k]);
+                        *gaps = whole_costs(nats, resolution);
                     }
+                    out.copy_from_slice(&block[..out.len()]);
                 }
             },
         );

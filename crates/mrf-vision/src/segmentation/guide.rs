@@ -121,25 +121,30 @@ impl Guide {
         }
     }
 
-    /// The cells in which the prior of some pixel may differ between two sets of gaps.
+    /// For each cell, bit k is set if the prior of some pixel may have turned against label k.
     #[inline(always)]
-    pub(super) fn affected(tiling: &Tiling, before: &Gaps, after: &Gaps) -> Vec<bool> {
-        let differs = |(old, new)| old != new;
-        let changed: Vec<_> = before.iter().zip(after).map(differs).collect();
-        let mut affected = changed.clone();
+    pub(super) fn weakened(tiling: &Tiling, before: &Gaps, after: &Gaps) -> Vec<u8> {
+        let mut own = vec![0; after.len()];
+        for ((bits, old), new) in own.iter_mut().zip(before).zip(after) {
+            let rise = |label: usize| i16::from(new[label]) - i16::from(old[label]);
+            let least = (0..CLASSES).map(rise).fold(i16::MAX, i16::min);
+            *bits = (0..CLASSES).fold(0, |bits, k| bits | u8::from(rise(k) > least) << k);
+        }
+        let (mut near, mut narrower) = (own.clone(), own.clone());
         for step in tiling.cells.steps(false) {
             // That takes in all neighbours, and a few more where lines end.
-            let narrower = affected.clone();
-            for (own, other) in [(0, step.stride), (step.stride, 0)] {
-                for (cell, neighbour) in affected[own..].iter_mut().zip(&narrower[other..]) {
+            narrower.copy_from_slice(&near);
+            for (here, there) in [(0, step.stride), (step.stride, 0)] {
+                for (cell, neighbour) in near[here..].iter_mut().zip(&narrower[there..]) {
                     *cell |= neighbour;
                 }
             }
         }
-        for ((affected, changed), gaps) in affected.iter_mut().zip(changed).zip(after) {
-            *affected &= changed | settled(gaps).is_none();
+        for ((near, own), gaps) in near.iter_mut().zip(own).zip(after) {
+            let within_reach: u8 = gaps.iter().map(|&gap| u8::from(gap < REACH)).sum();
+            *near = if within_reach > 1 { *near } else { own };
         }
-        affected
+        near
     }
 }
 

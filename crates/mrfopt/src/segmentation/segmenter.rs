@@ -8,6 +8,9 @@ use mrf_vision::segmentation::{FineTerms, InputError, Marks, SegmentOptions};
 use super::cuts::{LastCut, SOLVER, cut_cells, finish, learn};
 use super::{SegmentError, Segmentation};
 
+/// A pixel keeps its data term while the new one favours its label by this share of the old margin.
+const STILL_FIRM: f64 = 0.6;
+
 /// A segmentation that can be corrected, stroke by stroke, in far less time than it took.
 ///
 /// `examples/interactive.rs` shows its use.
@@ -98,12 +101,12 @@ impl Cuts<'_> {
     /// Takes in new strokes, with the colour models held fixed. `labels` are the last solve's.
     fn update(&mut self, labels: &[Label], run: &mut Run<'_>) -> Result<(), SegmentError> {
         cut_cells(self.terms.coarse(), &mut self.coarse, run)?;
-        Ok(self.terms.edits(|(pixel, costs)| {
-            // An edit that only confirms a pixel's label is not worth its time, unless it is a scribble.
+        Ok(self.terms.edits(labels, |(pixel, costs)| {
+            // Unless it is a scribble, an edit that hardly weakens a label is not worth its time.
             let (model, own) = (self.fine.model(), labels[pixel]);
             let old_margin = model.unary_cost(pixel, 1 - own) - model.unary_cost(pixel, own);
             let margin = costs[1 - own as usize] - costs[own as usize];
-            if margin >= old_margin && margin.is_finite() {
+            if margin >= old_margin.min(STILL_FIRM * old_margin) && margin.is_finite() {
                 return Ok(());
             }
             self.fine.set_unary(pixel, costs)
