@@ -161,10 +161,13 @@ impl Locality {
         }
     }
 
-    /// Adds the paths from newly scribbled cells.
-    pub(super) fn add(&mut self, label: usize, cells: &[usize]) {
+    /// Adds the paths from newly scribbled cells, as far as they save a third of the distance
+    /// `before`. Smaller savings reach much of the image, and hardly change its costs.
+    pub(super) fn add(&mut self, label: usize, cells: &[usize], before: &[u32]) {
         let sources = cells.iter().map(|&cell| (0, cell)).collect();
-        self.graph.spread(&mut self.distances[label], sources);
+        let limit = |cell: usize| before[cell] - before[cell] / 3;
+        self.graph
+            .spread_below(&mut self.distances[label], sources, limit);
     }
 
     pub(super) fn distances(&self, label: usize) -> &[u32] {

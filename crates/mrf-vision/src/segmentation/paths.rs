@@ -47,7 +47,17 @@ impl Graph {
 
     /// Lowers the distances by the paths from more sources, each a starting distance and a cell.
     /// It visits only the cells that come nearer (Dijkstra's algorithm with Dial's buckets).
-    pub(super) fn spread(&self, distances: &mut [u32], mut sources: Vec<(u32, usize)>) {
+    pub(super) fn spread(&self, distances: &mut [u32], sources: Vec<(u32, usize)>) {
+        self.spread_below(distances, sources, |_| FAR);
+    }
+
+    /// [`spread`](Self::spread), where a path ends before a cell whose limit it would reach.
+    pub(super) fn spread_below(
+        &self,
+        distances: &mut [u32],
+        mut sources: Vec<(u32, usize)>,
+        limit: impl Fn(usize) -> u32,
+    ) {
         const RING: usize = DEAREST_STEP as usize + 1;
         const END: u32 = u32::MAX;
         // Each bucket is a list through `entries`: a cell and the entry after it.
@@ -75,7 +85,7 @@ impl Graph {
                     continue;
                 }
                 for (neighbour, cost) in self.neighbours(cell) {
-                    if now + cost < distances[neighbour] {
+                    if now + cost < distances[neighbour].min(limit(neighbour)) {
                         distances[neighbour] = now + cost;
                         let head = &mut heads[(now + cost) as usize % RING];
                         entries.push((neighbour as u32, *head));

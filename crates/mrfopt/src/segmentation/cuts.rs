@@ -40,51 +40,68 @@ pub(super) fn learn<'a>(
 /// What the cut of the pixels found.
 pub(super) struct LastCut {
     labels: Vec<Label>,
+    classes: Vec<u8>,
     energy: f64,
     lower_bound: Option<f64>,
     stop: Stop,
 }
 
 impl LastCut {
-    /// `labels` are the solution's, moved or copied out of it.
-    pub(super) fn new(labels: Vec<Label>, solution: &Solution) -> Self {
-        let Solution {
-            energy,
-            lower_bound,
-            stop,
-            ..
-        } = *solution;
+    /// Takes the solution's labels.
+    pub(super) fn new(mut solution: Solution) -> Result<Self, SolveError> {
+        let labels = std::mem::take(&mut solution.labels);
+        let mut classes = memory::zeros(labels.len())?;
+        vectorized(
+            #[inline(always)]
+            || classify(&labels, &mut classes),
+        );
+        Ok(Self::with(&solution, labels, classes))
+    }
+
+    /// Copies the solution over an earlier answer for the same image, where the two differ.
+    pub(super) fn over(earlier: Segmentation, solution: &Solution) -> Self {
+        const BLOCK: usize = 512;
+        let mut labels = earlier.solution.labels;
+        let mut classes = earlier.mask.into_raw_vec_and_offset().0;
+        let blocks = labels.chunks_mut(BLOCK).zip(classes.chunks_mut(BLOCK));
+        for ((labels, classes), new) in blocks.zip(solution.labels.chunks(BLOCK)) {
+            if labels != new {
+                labels.copy_from_slice(new);
+                classify(new, classes);
+            }
+        }
+        Self::with(solution, labels, classes)
+    }
+
+    fn with(solution: &Solution, labels: Vec<Label>, classes: Vec<u8>) -> Self {
         Self {
             labels,
-            energy,
-            lower_bound,
-            stop,
+            classes,
+            energy: solution.energy,
+            lower_bound: solution.lower_bound,
+            stop: solution.stop,
         }
     }
 }
 
-/// Ends the run with the cut of the pixels. `classes` is empty, or an earlier mask to write over.
+#[inline(always)]
+fn classify(labels: &[Label], classes: &mut [u8]) {
+    for (class, &label) in classes.iter_mut().zip(labels) {
+        *class = label as u8 + 1;
+    }
+}
+
+/// Ends the run with the cut of the pixels.
 pub(super) fn finish(
     mut run: Run<'_>,
     model: &Model,
     cut: LastCut,
-    mut classes: Vec<u8>,
 ) -> Result<Segmentation, SegmentError> {
     count_cut(&mut run)?;
     run.report(cut.energy, cut.lower_bound);
-    if classes.is_empty() {
-        classes = memory::zeros(cut.labels.len()).map_err(SolveError::from)?;
-    }
-    vectorized(
-        #[inline(always)]
-        || {
-            for (class, &label) in classes.iter_mut().zip(&cut.labels) {
-                *class = label as u8 + 1;
-            }
-        },
-    );
     Ok(Segmentation {
-        mask: ArrayD::from_shape_vec(model.shape(), classes).expect("there is a label per pixel"),
+        mask: ArrayD::from_shape_vec(model.shape(), cut.classes)
+            .expect("there is a label per pixel"),
         solution: run.finish(model, cut.labels, cut.energy, cut.stop),
     })
 }

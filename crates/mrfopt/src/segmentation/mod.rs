@@ -55,7 +55,6 @@ pub fn segment(
     let mut run = control.start_job(cuts::SOLVER)?;
     let (terms, _) = cuts::learn(image, marks, options, &mut run)?;
     let model = terms.model(run.workers())?;
-    let mut solution = GraphCut.solve(&model, &mut run.nested())?;
-    let cut = cuts::LastCut::new(std::mem::take(&mut solution.labels), &solution);
-    cuts::finish(run, &model, cut, Vec::new())
+    let solution = GraphCut.solve(&model, &mut run.nested())?;
+    cuts::finish(run, &model, cuts::LastCut::new(solution)?)
 }

@@ -61,11 +61,11 @@ impl<'a> Segmenter<'a> {
     pub fn solve(&mut self, control: &mut Control<'_>) -> Result<&Segmentation, SegmentError> {
         self.marks.check(self.image, self.options.background)?;
         let mut run = control.start_job(SOLVER)?;
-        let (mut labels, classes) = self.last.take().map_or_else(Default::default, |last| {
-            (last.solution.labels, last.mask.into_raw_vec_and_offset().0)
-        });
-        let mut cuts = match self.cuts.take() {
-            Some(mut cuts) => cuts.update(&labels, &mut run).map(|()| cuts)?,
+        let last = self.last.take();
+        let mut cuts = match self.cuts.take().zip(last.as_ref()) {
+            Some((mut cuts, last)) => cuts
+                .update(&last.solution.labels, &mut run)
+                .map(|()| cuts)?,
             None => {
                 let (terms, coarse) =
                     learn(self.image, self.marks.clone(), &self.options, &mut run)?;
@@ -78,9 +78,11 @@ impl<'a> Segmenter<'a> {
             }
         };
         let solution = cuts.fine.solve(&mut run.nested())?;
-        labels.clone_from(&solution.labels);
-        let cut = LastCut::new(labels, solution);
-        let segmentation = finish(run, cuts.fine.model(), cut, classes)?;
+        let cut = match last {
+            Some(last) => LastCut::over(last, solution),
+            None => LastCut::new(solution.clone())?,
+        };
+        let segmentation = finish(run, cuts.fine.model(), cut)?;
         self.cuts = Some(cuts);
         Ok(self.last.insert(segmentation))
     }

@@ -31,8 +31,7 @@ const CELL_FALL: f32 = 1.7;
 const LOCALITY: f32 = 1.25;
 /// The same in a volume, where far more of the image lies within twice a distance.
 const VOLUME_LOCALITY: f32 = 3.0;
-/// A data term is left alone until its margin is off by this share. A stroke shortens distances a
-/// little over much of the image, and each edit costs the cut some work.
+/// A data term is left alone until its margin is off by this share. Each edit costs the cut work.
 const SLACK: f32 = 0.2;
 
 /// The energy of a segmentation on a coarse grid of about the same size for any image.
@@ -199,6 +198,8 @@ impl<'a> CoarseTerms<'a> {
 /// Whether a new data term is worth handing to the cut.
 fn differs_enough(old: &[f32; CLASSES], new: &[f32; CLASSES]) -> bool {
     let is_off =
-        |(old, new): (&f32, &f32)| *new < (1.0 - SLACK) * old || *new > (1.0 + SLACK) * old;
-    old.iter().zip(new).any(is_off)
+        |(old, new): (&f32, &f32)| (*new < (1.0 - SLACK) * old) | (*new > (1.0 + SLACK) * old);
+    old.iter()
+        .zip(new)
+        .fold(false, |any, pair| any | is_off(pair))
 }

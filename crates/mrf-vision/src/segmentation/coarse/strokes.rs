@@ -38,7 +38,7 @@ impl CoarseTerms<'_> {
             self.locality.restart(&self.seeds);
             self.locality.claim(&self.claimed);
         } else {
-            self.locality.add(label, &cells);
+            self.locality.add(label, &cells, &before);
         }
         self.overrule(label, &cells, &before);
         self.touched.extend(cells);
