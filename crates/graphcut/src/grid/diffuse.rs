@@ -9,6 +9,8 @@ use super::unsettled::{Unsettled, WORD};
 
 const SWEEPS_PER_ROUND: usize = 8;
 const MAX_ROUNDS: usize = 12;
+/// Sweeps carry flow right across a slab of up to this many cells.
+const SMALL_SLAB: usize = 50_000;
 /// A round sweeps the cells within about this many edges of an unsettled one.
 const REACH: usize = 4;
 /// For each unsettled cell, the first round saves the search as much as sweeping this many cells
@@ -19,7 +21,7 @@ impl Slab<'_> {
     /// Sweeps while that pays, and returns the cells at which the search must begin.
     pub(super) fn diffuse(&mut self, interrupted: &mut dyn FnMut() -> bool) -> Unsettled {
         let mut unsettled = Unsettled::find(self);
-        if self.lacks_data_term() {
+        if self.excess.len() > SMALL_SLAB && self.lacks_data_term() {
             return unsettled;
         }
         for round in 1..=MAX_ROUNDS {
