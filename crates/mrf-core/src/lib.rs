@@ -48,7 +48,7 @@ pub use petgraph;
 pub use sprs;
 
 pub use control::{Control, Progress};
-pub use costs::{CostArray, CostRange, CostSlice, CostValue, Costs, Stored};
+pub use costs::{CostArray, CostRange, CostSlice, CostValue, Costs, Stored, coordinates};
 pub use error::{ModelError, SolveError};
 pub use factor::{Factor, FactorKind, LabelCost};
 pub use grid::{EdgeRun, Grid, stencil};

@@ -83,7 +83,7 @@ impl Image {
             && let Some(index) = first_not_finite(values)
         {
             return Err(ImageError::NotFinite {
-                place: place_of(index / channels, &shape),
+                place: mrf_core::coordinates(&shape, index / channels),
                 channel: index % channels,
                 value: values[index],
             });
@@ -161,15 +161,6 @@ fn first_not_finite(values: &[f32]) -> Option<usize> {
         return None;
     }
     values.iter().position(|v| !v.is_finite())
-}
-
-/// The index along each axis of the pixel with this position in C order.
-pub(crate) fn place_of(mut pixel: usize, shape: &[usize]) -> Vec<usize> {
-    let mut place = vec![0; shape.len()];
-    for (index, size) in place.iter_mut().zip(shape).rev() {
-        (pixel, *index) = (pixel / size, pixel % size);
-    }
-    place
 }
 
 /// "row 3, column 4", with the slice in front for a volume.

@@ -12,9 +12,7 @@ impl<N: Network> Search<'_, N> {
     pub(super) fn augment(&mut self, from: usize, arc: usize, to: usize) {
         let residual = self.network.residual(from, arc, to);
         let amount = self.amount_to_push(from, to, residual);
-        self.network.push(from, arc, to, amount);
-        self.network.add_excess(from, -amount);
-        self.network.add_excess(to, amount);
+        self.send(from, arc, to, amount);
         self.settle::<true>(from);
         self.settle::<false>(to);
     }

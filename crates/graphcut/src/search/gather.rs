@@ -55,9 +55,7 @@ impl<N: Network> Search<'_, N> {
         if self.grove.parent[parent] == ROOT || self.network.excess(parent) == zero {
             parents.push(parent);
         }
-        self.network.push(from, arc, to, amount);
-        self.network.add_excess(from, -amount);
-        self.network.add_excess(to, amount);
+        self.send(from, arc, to, amount);
         true
     }
 }

@@ -183,6 +183,14 @@ impl<'a, N: Network> Search<'a, N> {
         }
     }
 
+    /// Moves `amount` of excess along one arc.
+    #[inline(always)]
+    fn send(&mut self, from: usize, arc: usize, to: usize, amount: N::Flow) {
+        self.network.push(from, arc, to, amount);
+        self.network.add_excess(from, -amount);
+        self.network.add_excess(to, amount);
+    }
+
     /// Makes a free node a root, if it has an excess or a deficit.
     fn plant(&mut self, node: usize) {
         let side = self.network.excess(node).cmp(&N::Flow::default()) as i32;

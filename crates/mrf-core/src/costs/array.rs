@@ -140,11 +140,7 @@ impl<T: CostValue> Source for ArrayViewD<'_, T> {
 
 impl Source for &Costs {
     fn collect(&self, shape: &[usize], target: &Target<'_>) -> Result<Costs, ModelError> {
-        if shape
-            .iter()
-            .try_fold(1usize, |len, &axis| len.checked_mul(axis))
-            != Some(self.len())
-        {
+        if element_count(shape) != Some(self.len()) {
             return Err(ModelError::shape(
                 target.name,
                 &[self.len()],
@@ -223,8 +219,15 @@ impl Target<'_> {
     }
 }
 
+/// The number of elements of an array of `shape`, unless that overflows.
+pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
+    shape
+        .iter()
+        .try_fold(1usize, |len, &axis| len.checked_mul(axis))
+}
+
 /// The coordinates of the C-order `index` in an array of `shape`.
-pub(crate) fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
+pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
     let mut coordinates = vec![0; shape.len()];
     for (coordinate, &len) in coordinates.iter_mut().zip(shape).rev() {
         *coordinate = index % len.max(1);

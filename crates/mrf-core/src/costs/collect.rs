@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::survey::{Storage, Survey};
-use super::{CostValue, Costs, Data, Stored, coordinates};
+use super::{CostValue, Costs, Data, Stored, coordinates, element_count};
 use crate::error::COST_RULE;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::{ModelError, Workers, vectorized};
@@ -27,10 +27,7 @@ impl Costs {
         workers: Workers,
         fill: impl Fn(usize, &mut [T]) + Sync,
     ) -> Result<Self, ModelError> {
-        let len = shape
-            .iter()
-            .try_fold(1usize, |len, &axis| len.checked_mul(axis));
-        let len = len.ok_or(OutOfMemory { bytes: usize::MAX })?;
+        let len = element_count(shape).ok_or(OutOfMemory { bytes: usize::MAX })?;
         let group = shape
             .last()
             .copied()

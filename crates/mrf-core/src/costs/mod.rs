@@ -7,8 +7,8 @@ mod value;
 
 use std::sync::Arc;
 
-pub use array::CostArray;
-pub(crate) use array::{Placement, coordinates};
+pub use array::{CostArray, coordinates};
+pub(crate) use array::{Placement, element_count};
 pub use survey::CostRange;
 pub use value::{CostValue, Stored};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use runs::EdgeRun;
 
-use crate::costs::coordinates;
+use crate::costs::{coordinates, element_count};
 use crate::{MAX_VARIABLES, ModelError};
 
 /// The cells of an array in C order, each joined to the cell at every offset of a stencil.
@@ -29,9 +29,7 @@ impl Grid {
         periodic_axes: &[usize],
         offsets: Vec<Vec<isize>>,
     ) -> Result<Self, ModelError> {
-        let cell_count = shape
-            .iter()
-            .try_fold(1usize, |count, &len| count.checked_mul(len))
+        let cell_count = element_count(shape)
             .filter(|&count| count <= MAX_VARIABLES)
             .ok_or_else(|| ModelError::TooLarge {
                 what: format!("the number of cells of a grid of shape {shape:?}"),

@@ -9,7 +9,7 @@ use super::error::{InputError, check_range};
 use super::lattice::{Lattice, three_axes};
 use super::options::Background;
 use crate::Image;
-use crate::image::{describe_place, place_of};
+use crate::image::describe_place;
 
 /// The number of classes. The terms are written for any number; the cut takes two.
 pub const CLASSES: usize = 2;
@@ -40,7 +40,7 @@ impl Marks {
             }
             if let Some(i) = block.iter().position(|&class| usize::from(class) > CLASSES) {
                 return Err(InputError::UnsupportedClass {
-                    place: describe_place(&place_of(start + i, &marks.shape)),
+                    place: describe_place(&mrf_core::coordinates(&marks.shape, start + i)),
                     class: block[i],
                 });
             }
