@@ -1,7 +1,7 @@
 //! What the caller decides about a run: limits, start, threads, seed and observer.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{Label, SolveError, Workers};
 
@@ -48,6 +48,8 @@ pub(crate) struct Settings<'a> {
     pub(crate) init: Option<&'a [Label]>,
     pub(crate) threads: Option<usize>,
     pub(crate) seed: u64,
+    /// Set within [`Control::on_one_clock`].
+    pub(crate) start: Option<Instant>,
 }
 
 impl<'a> Control<'a> {
@@ -103,6 +105,15 @@ impl<'a> Control<'a> {
     pub fn observer(mut self, observer: impl FnMut(&Progress) -> ControlFlow<()> + 'a) -> Self {
         self.observer = Some(Box::new(observer));
         self
+    }
+
+    /// Runs `attempts`, in which the time of every solve counts from now.
+    pub fn on_one_clock<R>(&mut self, attempts: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.settings.start;
+        self.settings.start.get_or_insert_with(Instant::now);
+        let result = attempts(self);
+        self.settings.start = outer;
+        result
     }
 
     /// The threads that a run may use.

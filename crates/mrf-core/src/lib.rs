@@ -24,6 +24,8 @@
 
 mod control;
 mod costs;
+#[cfg(feature = "files")]
+mod destination;
 mod error;
 mod factor;
 mod grid;
@@ -49,6 +51,8 @@ pub use sprs;
 
 pub use control::{Control, Progress};
 pub use costs::{CostArray, CostRange, CostSlice, CostValue, Costs, Stored, coordinates};
+#[cfg(feature = "files")]
+pub use destination::{Destination, StagedFile};
 pub use error::{ModelError, SolveError};
 pub use factor::{Factor, FactorKind, LabelCost};
 pub use grid::{EdgeRun, Grid, stencil};

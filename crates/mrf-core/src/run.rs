@@ -50,7 +50,7 @@ impl Control<'_> {
                 None => None,
             },
             init_energy: None,
-            start: Instant::now(),
+            start: self.settings.start.unwrap_or_else(Instant::now),
             last_observed: Duration::ZERO,
             progress: Progress {
                 iterations: 0,

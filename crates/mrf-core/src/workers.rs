@@ -1,10 +1,14 @@
 //! Parallel loops in which the calling thread takes part, and so stays able to run the observer.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+
 /// A number of threads: the caller's own, and the rest from rayon's current pool.
+///
+/// A forked process, which inherits that pool without its threads, gets a new one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Workers {
     /// `None` means the pool's size. Asking for that starts the pool, which small jobs avoid.
@@ -45,9 +49,18 @@ impl Workers {
     pub fn count(self) -> usize {
         match self.limit {
             Some(1) => 1,
-            limit => limit
-                .unwrap_or(usize::MAX)
-                .min(rayon::current_num_threads()),
+            limit => limit.unwrap_or(usize::MAX).min(
+                pool_after_fork()
+                    .map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads),
+            ),
+        }
+    }
+
+    /// Runs `work`, which uses rayon by itself, in a way that is safe in a forked process.
+    pub fn install<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+        match pool_after_fork() {
+            Some(pool) => pool.install(work),
+            None => work(),
         }
     }
 
@@ -107,7 +120,7 @@ impl Workers {
             *result = Some(work(item, interrupt));
         };
         let busy_helpers = AtomicUsize::new(0);
-        rayon::in_place_scope(|scope| {
+        in_place_scope(|scope| {
             for _ in 1..threads {
                 scope.spawn(|_| {
                     let _busy = Busy::enter(&busy_helpers);
@@ -125,6 +138,36 @@ impl Workers {
         });
         drop(queue);
         results.into_iter().flatten().collect()
+    }
+}
+
+/// `None` in the process that first used threads, and on a pool's own threads.
+fn pool_after_fork() -> Option<&'static ThreadPool> {
+    static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
+    // Never dropped: that would signal threads that a further fork has lost.
+    static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
+    let process = std::process::id();
+    let first = FIRST_PROCESS.compare_exchange(0, process, Ordering::Relaxed, Ordering::Relaxed);
+    if first.is_ok() || first == Err(process) || rayon::current_thread_index().is_some() {
+        return None;
+    }
+    let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    pool.take_if(|(owner, _)| *owner != process);
+    let start = || {
+        ThreadPoolBuilder::new()
+            .build()
+            .expect("threads can be started")
+    };
+    Some(
+        pool.get_or_insert_with(|| (process, Box::leak(Box::new(start()))))
+            .1,
+    )
+}
+
+fn in_place_scope<'scope>(work: impl FnOnce(&Scope<'scope>)) {
+    match pool_after_fork() {
+        Some(pool) => pool.in_place_scope(work),
+        None => rayon::in_place_scope(work),
     }
 }
 

@@ -6,6 +6,7 @@
 mod border;
 mod geometry;
 mod image;
+mod label_picture;
 mod legend;
 mod read;
 mod reorient;
@@ -16,6 +17,7 @@ mod write;
 
 pub use crate::image::{Image, ImageError};
 pub use border::innermost_class;
+pub use label_picture::{read_label_png, write_label_png};
 pub use legend::{Legend, Paint, ParsePaintError};
 pub use read::{ImageFile, MAX_PIXELS, MAX_SAMPLES, ReadError, ReadFault, read_image};
 pub use samples::{Sample, Samples};

@@ -11,6 +11,7 @@ mod gibbs;
 mod graph_builder;
 mod grid_builder;
 mod incidence;
+mod properties;
 mod shared_table;
 mod sums;
 

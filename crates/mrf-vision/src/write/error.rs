@@ -16,7 +16,7 @@ pub struct WriteError {
 }
 
 impl WriteError {
-    pub(super) fn new(path: &Path, fault: WriteFault) -> Self {
+    pub(crate) fn new(path: &Path, fault: WriteFault) -> Self {
         Self {
             path: path.to_owned(),
             fault,
@@ -37,12 +37,6 @@ pub enum WriteFault {
     /// The format cannot hold the result.
     #[error("{0}")]
     Unfit(&'static str),
-    /// The folder is missing.
-    #[error("its folder does not exist")]
-    NoFolder,
-    /// Something other than a writable file has the name.
-    #[error("it exists and is a folder, a device or a read-only file")]
-    NotReplaceable,
     /// It is an input.
     #[error("it is one of the inputs")]
     IsInput,

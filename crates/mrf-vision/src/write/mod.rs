@@ -15,6 +15,9 @@ use std::path::{Path, PathBuf};
 
 pub use error::{WriteError, WriteFault};
 use format::Format;
+use mrf_core::Destination;
+pub(crate) use png::encode as encode_png;
+pub(crate) use render::Picture;
 pub use render::{Labelling, Rendering};
 pub use staged::{Encoded, Staged};
 
@@ -25,8 +28,7 @@ use crate::{ImageFile, Legend};
 pub struct Output {
     /// As the user gave it.
     path: PathBuf,
-    /// Absolute, with links followed.
-    target: PathBuf,
+    destination: Destination,
     format: Format,
     rendering: Rendering,
 }
@@ -44,10 +46,10 @@ impl Output {
         let plan = || {
             let format = Format::of_path(path)?;
             format.check(rendering, image, legend)?;
-            let target = staged::writable_target(path)?;
+
             Ok(Self {
                 path: path.to_owned(),
-                target,
+                destination: Destination::new(path)?,
                 format,
                 rendering,
             })
@@ -57,17 +59,16 @@ impl Output {
 
     /// Refuses an output that would replace an input or another output, under whatever name.
     pub fn check_distinct(outputs: &[Self], inputs: &[&Path]) -> Result<(), WriteError> {
-        let inputs: Vec<_> = inputs
-            .iter()
-            .filter_map(|input| input.canonicalize().ok())
-            .collect();
         for (index, output) in outputs.iter().enumerate() {
-            if inputs.contains(&output.target) {
+            if inputs
+                .iter()
+                .any(|input| output.destination.replaces(input))
+            {
                 return Err(output.error(WriteFault::IsInput));
             }
             if outputs[..index]
                 .iter()
-                .any(|other| other.target == output.target)
+                .any(|other| other.destination == output.destination)
             {
                 return Err(output.error(WriteFault::IsOtherOutput));
             }

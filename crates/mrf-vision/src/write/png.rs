@@ -7,7 +7,7 @@ use png::{BitDepth, ColorType, Compression};
 use super::{WriteFault, render::Picture};
 use crate::Samples;
 
-pub(super) fn encode(mut picture: Picture) -> Result<Vec<u8>, WriteFault> {
+pub(crate) fn encode(mut picture: Picture) -> Result<Vec<u8>, WriteFault> {
     let mut bytes = Vec::new();
     let [_, rows, columns] = picture.shape.map(|size| size as u32);
     let mut encoder = png::Encoder::new(&mut bytes, columns, rows);

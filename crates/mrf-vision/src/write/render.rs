@@ -32,7 +32,7 @@ pub struct Labelling<'a> {
 }
 
 /// Pixels ready for an encoder.
-pub(super) struct Picture {
+pub(crate) struct Picture {
     pub shape: [usize; 3],
     pub spacing: Vec<f64>,
     /// Including alpha.
