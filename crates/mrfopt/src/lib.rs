@@ -22,9 +22,14 @@
 //! The models and the solvers' contract come from `mrf_core`, whose items are all here.
 
 mod segmentation;
+mod solvers;
+mod summary;
 
 pub use graphcut;
 pub use mrf_core::*;
+pub use mrf_exact as exact;
 pub use mrf_vision as vision;
 pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, SegmentOptions};
 pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};
+pub use solvers::{Auto, ChoiceError, NamedSolver, SOLVERS, SolverEntry, SolverOption};
+pub use summary::Summary;

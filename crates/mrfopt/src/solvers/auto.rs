@@ -1,0 +1,72 @@
+//! The choice of a solver for a model.
+
+use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
+
+use super::{Candidate, Elimination, GraphCut};
+
+/// Brute force is chosen while its labellings times the model's terms are at most this.
+const BRUTE_FORCE_WORK: f64 = 5e7;
+
+/// Solves any model with the best solver for it: an exact one if that is quick, and else ICM.
+///
+/// [`Solution::solver`] names the one that answered.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Auto;
+
+impl Auto {
+    /// The name of the solver that would answer.
+    pub fn choice(model: &Model) -> &'static str {
+        Self::plan(model).0
+    }
+
+    /// That solver, and an estimate of the bytes that it takes beside the model.
+    pub(crate) fn plan(model: &Model) -> (&'static str, usize) {
+        first_to_take(model, |name, solver| Ok((name, solver.memory(model)?))).unwrap_or(("icm", 0))
+    }
+}
+
+impl Candidate for Auto {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Ok(Self::plan(model).1)
+    }
+}
+
+impl Solver for Auto {
+    fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
+        control
+            .on_one_clock(|control| first_to_take(model, |_, solver| solver.solve(model, control)))
+    }
+}
+
+/// The outcome of `attempt` with the first solver that does not refuse the model.
+fn first_to_take<T>(
+    model: &Model,
+    mut attempt: impl FnMut(&'static str, &dyn Candidate) -> Result<T, SolveError>,
+) -> Result<T, SolveError> {
+    let exact: [(_, &dyn Candidate); _] = [
+        ("graphcut", &GraphCut),
+        ("elimination", &Elimination::default()),
+    ];
+    for (name, solver) in exact {
+        match attempt(name, solver) {
+            Err(SolveError::Unsupported { .. }) => {}
+            outcome => return outcome,
+        }
+    }
+    if is_tiny(model) {
+        attempt("brute-force", &BruteForce)
+    } else {
+        attempt("icm", &Icm)
+    }
+}
+
+fn is_tiny(model: &Model) -> bool {
+    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+    let terms = (model.variable_count() + edges + model.factors().len()) as f64;
+    let mut free = (0..model.variable_count()).filter(|&variable| !model.is_masked(variable));
+    let grow = |work: f64, variable| {
+        Some(work * model.label_sets().count(variable) as f64)
+            .filter(|&work| work <= BRUTE_FORCE_WORK)
+    };
+    free.try_fold(terms, grow).is_some()
+}

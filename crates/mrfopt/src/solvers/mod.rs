@@ -1,0 +1,171 @@
+//! Solvers by name. The command line, Python and the benchmarks all go through this table.
+
+mod auto;
+mod options;
+
+use graphcut::{GraphCut, GridCut};
+use mrf_core::{
+    BruteForce, Control, CostSlice, Costs, Icm, Model, Pairwise, Solution, SolveError, Solver,
+};
+use mrf_exact::Elimination;
+
+pub use auto::Auto;
+use options::Given;
+pub use options::{ChoiceError, SolverOption};
+
+/// A solver that can be chosen by name.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SolverEntry {
+    /// Its name in every interface.
+    pub name: &'static str,
+    /// The models that it takes.
+    pub takes: &'static str,
+    /// What it promises.
+    pub gives: &'static str,
+    /// Its own options, beside those of [`Control`].
+    pub options: &'static [SolverOption],
+    build: fn(&Given<'_>) -> Result<Box<dyn Candidate>, ChoiceError>,
+}
+
+/// A solver that can tell, without solving, whether it takes a model.
+trait Candidate: Solver + Send + Sync {
+    /// An estimate of the bytes that solving takes beside the model, or the solver's refusal.
+    fn memory(&self, model: &Model) -> Result<usize, SolveError>;
+}
+
+/// Every solver.
+pub static SOLVERS: &[SolverEntry] = &[
+    SolverEntry {
+        name: "auto",
+        takes: "any model",
+        gives: "the answer of the first solver below that takes the model",
+        options: &[],
+        build: |_| Ok(Box::new(Auto)),
+    },
+    SolverEntry {
+        name: "graphcut",
+        takes: "two labels on a grid, with submodular pairwise terms",
+        gives: "the optimum",
+        options: &[],
+        build: |_| Ok(Box::new(GraphCut)),
+    },
+    SolverEntry {
+        name: "elimination",
+        takes: "chains, trees and other models of low tree-width, without label costs",
+        gives: "the optimum",
+        options: &[SolverOption {
+            name: "effort",
+            default: "64",
+            meaning: "the most work, in millions of table entries",
+        }],
+        build: |given| {
+            Ok(Box::new(Elimination {
+                effort: given.count("effort")?,
+            }))
+        },
+    },
+    SolverEntry {
+        name: "brute-force",
+        takes: "at most 2^26 labellings",
+        gives: "the optimum",
+        options: &[],
+        build: |_| Ok(Box::new(BruteForce)),
+    },
+    SolverEntry {
+        name: "icm",
+        takes: "any model",
+        gives: "a local minimum, and no bound",
+        options: &[],
+        build: |_| Ok(Box::new(Icm)),
+    },
+];
+
+impl Candidate for Icm {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        // Two labellings and a flag for each variable, and an index of the terms that are listed.
+        let edges = model
+            .as_grid()
+            .map_or_else(|| model.weights()[0].len(), |_| 0);
+        let members: usize = model
+            .factors()
+            .iter()
+            .map(|factor| factor.scope().len())
+            .sum();
+        let index = 8 * (2 * edges + members);
+        Ok(index + model.variable_count() * if index > 0 { 25 } else { 9 })
+    }
+}
+
+impl Candidate for GraphCut {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        GridCut::new(model.clone())?;
+        // A cell's label, excess and place in a forest; each edge's flow; and rounded capacities.
+        let is_narrow = |costs: &Costs| matches!(costs.as_slice(), CostSlice::I16(_));
+        let per_edge = match model.pairwise() {
+            Pairwise::PerEdge(_) => 22,
+            _ if model.weights().iter().chain([model.unary()]).all(is_narrow) => 2,
+            _ => 6,
+        };
+        Ok(model.variable_count() * (12 + per_edge * model.weights().len()))
+    }
+}
+
+impl Candidate for Elimination {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Elimination::memory(self, model)
+    }
+}
+
+impl Candidate for BruteForce {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        self.solve(model, &mut Control::new().max_iterations(0))?;
+        Ok(12 * model.variable_count())
+    }
+}
+
+/// A solver from [`SOLVERS`], with its options set.
+///
+/// ```
+/// use mrfopt::ndarray::array;
+/// use mrfopt::{Control, Model, NamedSolver, Pairwise, Solver};
+///
+/// let model = Model::graph(&array![[9, 1], [1, 9], [9, 1]], [[0, 1], [1, 2]], Pairwise::potts()).build()?;
+/// let solver = NamedSolver::new("elimination", &[("effort", "10")])?;
+/// assert_eq!(solver.solve(&model, &mut Control::new())?.labels, [1, 0, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct NamedSolver(Box<dyn Candidate>);
+
+impl NamedSolver {
+    /// The solver called `name`. Each option is a name and a value, as text.
+    pub fn new(name: &str, options: &[(&str, &str)]) -> Result<Self, ChoiceError> {
+        let entry = SOLVERS.iter().find(|entry| entry.name == name);
+        let entry = entry.ok_or_else(|| ChoiceError::UnknownSolver(name.to_owned()))?;
+        (entry.build)(&Given::new(entry, options)?).map(Self)
+    }
+
+    /// Fails as [`Solver::solve`] would on a model that the solver cannot take, without solving it.
+    pub fn check(&self, model: &Model) -> Result<(), SolveError> {
+        self.0
+            .memory(model)
+            .map(drop)
+            .map_err(|error| with_best_alternative(error, model))
+    }
+}
+
+impl Solver for NamedSolver {
+    fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
+        self.0
+            .solve(model, control)
+            .map_err(|error| with_best_alternative(error, model))
+    }
+}
+
+/// A solver's own crate does not know the others.
+fn with_best_alternative(mut error: SolveError, model: &Model) -> SolveError {
+    if let SolveError::Unsupported { alternative, .. } = &mut error {
+        *alternative = Auto::choice(model);
+    }
+    error
+}

@@ -1,0 +1,95 @@
+//! A solver's own options, given as text.
+
+use super::{SOLVERS, SolverEntry};
+
+/// An option of a solver in [`SOLVERS`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SolverOption {
+    /// Its name in every interface.
+    pub name: &'static str,
+    /// Its value unless another is given.
+    pub default: &'static str,
+    /// What it sets.
+    pub meaning: &'static str,
+}
+
+/// Why a name and options give no solver.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its fields")]
+pub enum ChoiceError {
+    /// No solver has this name.
+    #[error("there is no solver {0:?}; the solvers are: {all}", all = listed(SOLVERS.iter().map(|entry| entry.name)))]
+    UnknownSolver(String),
+    /// The solver has no option of this name.
+    #[error("{solver} has no option {name:?}; its own options are: {known}")]
+    UnknownOption {
+        solver: &'static str,
+        name: String,
+        known: String,
+    },
+    /// An option's value breaks its rule.
+    #[error("the option {name} is {value:?}, but must be {rule}")]
+    BadValue {
+        name: &'static str,
+        value: String,
+        rule: &'static str,
+    },
+}
+
+fn listed(names: impl Iterator<Item = &'static str>) -> String {
+    let names: Vec<_> = names.collect();
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(", ")
+    }
+}
+
+/// Options whose names are all the entry's.
+pub(super) struct Given<'a> {
+    entry: &'a SolverEntry,
+    options: &'a [(&'a str, &'a str)],
+}
+
+impl<'a> Given<'a> {
+    pub(super) fn new(
+        entry: &'a SolverEntry,
+        options: &'a [(&str, &str)],
+    ) -> Result<Self, ChoiceError> {
+        let known = || entry.options.iter().map(|option| option.name);
+        match options
+            .iter()
+            .find(|(name, _)| known().all(|known| known != *name))
+        {
+            None => Ok(Self { entry, options }),
+            Some(&(name, _)) => Err(ChoiceError::UnknownOption {
+                solver: entry.name,
+                name: name.to_owned(),
+                known: listed(known()),
+            }),
+        }
+    }
+
+    /// The last value given, or else the default.
+    fn text(&self, name: &str) -> &str {
+        let defaults = self
+            .entry
+            .options
+            .iter()
+            .map(|option| (option.name, option.default));
+        let mut all = defaults.chain(self.options.iter().copied());
+        all.rfind(|option| option.0 == name)
+            .expect("the entry lists the options that it reads")
+            .1
+    }
+
+    pub(super) fn count(&self, name: &'static str) -> Result<u64, ChoiceError> {
+        self.text(name).parse().map_err(|_| ChoiceError::BadValue {
+            name,
+            value: self.text(name).to_owned(),
+            rule: "a whole number, 0 or more",
+        })
+    }
+}
