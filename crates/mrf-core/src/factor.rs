@@ -135,6 +135,28 @@ impl Factor {
         })
     }
 
+    /// The same term from the parts of [`FactorKind::RobustPotts`].
+    pub fn robust_potts_with_slopes(
+        scope: &[usize],
+        unanimous: &[f64],
+        slopes: &[f64],
+        cap: f64,
+    ) -> Result<Self, ModelError> {
+        let mut factor = Self::robust_potts(scope, unanimous, cap, 1.0)?;
+        check_shape("the factor's slopes", &[slopes.len()], &[unanimous.len()])?;
+        if let Some(slope) = slopes
+            .iter()
+            .find(|&slope| !(0.0..f64::INFINITY).contains(slope))
+        {
+            let rule = "it must be finite and not negative";
+            return Err(ModelError::bad_value("a slope of the factor", slope, rule));
+        }
+        if let FactorKind::RobustPotts { slope, .. } = &mut factor.kind {
+            slope.copy_from_slice(slopes);
+        }
+        Ok(factor)
+    }
+
     pub(crate) fn from_parts(scope: Vec<usize>, kind: FactorKind) -> Self {
         Self { scope, kind }
     }
@@ -151,16 +173,21 @@ impl Factor {
 
     /// The cost under a labelling of the whole model.
     pub fn cost(&self, sets: &LabelSets, labels: &[Label]) -> f64 {
-        let own_labels = || self.scope.iter().map(|&variable| labels[variable]);
+        self.cost_of(sets, |place| labels[self.scope[place]])
+    }
+
+    /// The cost where `label_at` gives the label at each place of the scope.
+    #[inline]
+    pub fn cost_of(&self, sets: &LabelSets, label_at: impl Fn(usize) -> Label) -> f64 {
+        let own_labels = || (0..self.scope.len()).map(&label_at);
         match &self.kind {
             FactorKind::Dense { shape, table } => {
-                let index = self
-                    .scope
-                    .iter()
-                    .zip(shape)
-                    .try_fold(0, |index, (&variable, len)| {
-                        Some(index * len + sets.position(variable, labels[variable])?)
-                    });
+                let index = self.scope.iter().zip(shape).zip(own_labels()).try_fold(
+                    0,
+                    |index, ((&variable, len), label)| {
+                        Some(index * len + sets.position(variable, label)?)
+                    },
+                );
                 index.map_or(f64::INFINITY, |index| table.get(index))
             }
             FactorKind::Sparse { default, entries } => *entries

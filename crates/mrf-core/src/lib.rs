@@ -32,6 +32,7 @@ mod grid;
 mod labels;
 pub mod memory;
 mod model;
+mod network;
 mod pairwise;
 mod reduction;
 mod run;
@@ -61,6 +62,7 @@ pub use model::{
     Edge, EnergyTracker, GraphBuilder, GridBuilder, Incidence, MAX_LABELS, MAX_VARIABLES, Model,
     Topology, gibbs_costs,
 };
+pub use network::{FlowNetwork, NetworkBuilder, NormalForm};
 pub use pairwise::{EdgeTables, Pairwise, weighted};
 pub use reduction::Reduction;
 pub use run::Run;

@@ -7,6 +7,7 @@ mod as_sprs;
 mod edges;
 mod energy;
 mod extend;
+pub(crate) mod find_grid;
 mod gibbs;
 mod graph_builder;
 mod grid_builder;

@@ -1,0 +1,219 @@
+//! Reads and writes the file formats of labelling problems, flow networks and QUBO.
+//!
+//! ```
+//! use mrf_io::{Format, model_from_bytes};
+//!
+//! let model = model_from_bytes(b"MARKOV 2  2 2  1  2 0 1  4 0 -3 -3 0", Some(Format::Lg))?;
+//! assert_eq!(model.energy(&[0, 1])?, 3.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Any file may be compressed with gzip, xz, bzip2 or Zstandard. Grids and structured pairwise terms
+//! are recognised, so that a file gets the same fast paths as an array. A file that is written
+//! replaces an old one only once it is complete. `docs/formats.md` describes the formats and limits.
+
+mod assembly;
+mod compression;
+mod error;
+mod format;
+mod input;
+mod labels;
+mod limits;
+mod npy;
+mod npz;
+mod terms;
+mod text;
+mod uai;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub use mrf_core;
+use mrf_core::{Destination, FlowNetwork, Label, Model};
+
+pub use error::Error;
+pub use format::{Format, ParseFormatError};
+pub use labels::LabelFormat;
+
+use compression::Compression;
+use error::{Fault, Result, refuse};
+use input::Input;
+use limits::Allowance;
+use uai::evidence;
+
+/// What an error calls bytes that come from no file.
+const MEMORY: &str = "<bytes>";
+
+/// How to read a model.
+#[derive(Debug, Clone, Default)]
+pub struct ReadOptions {
+    /// By default the name tells the format, or else the content.
+    pub format: Option<Format>,
+    /// A UAI evidence file. By default, `MODEL.uai.evid` if that lies beside a UAI or `.LG` model.
+    pub evidence: Option<PathBuf>,
+}
+
+/// A model, and how it was read.
+#[derive(Debug, Clone)]
+pub struct ModelFile {
+    /// The model. Evidence forbids labels and removes no variable.
+    pub model: Model,
+    /// The file's format.
+    pub format: Format,
+    /// The evidence file that was applied, also one that was found beside the model.
+    pub evidence: Option<PathBuf>,
+}
+
+/// Reads a model. A flow network gives the model whose energy is a cut's capacity.
+pub fn read_model(path: impl AsRef<Path>, options: &ReadOptions) -> Result<ModelFile, Error> {
+    let path = path.as_ref();
+    let (mut model, format) = in_file(path, || {
+        let (input, format) = open(path, options.format)?;
+        Ok((parse_model(input, format)?, format))
+    })?;
+    let evidence = options
+        .evidence
+        .clone()
+        .or_else(|| evidence_beside(path, format));
+    if let Some(path) = &evidence {
+        in_file(path, || evidence::apply(Input::open(path)?, &mut model))?;
+    }
+    Ok(ModelFile {
+        model,
+        format,
+        evidence,
+    })
+}
+
+/// Reads a model from the bytes of a file. Without a format, the content must tell it.
+pub fn model_from_bytes(bytes: &[u8], format: Option<Format>) -> Result<Model, Error> {
+    in_file(MEMORY, || {
+        let input = Input::from_bytes(bytes)?;
+        let format = format.map_or_else(|| Format::of_content(&input.head), Ok)?;
+        parse_model(input, format)
+    })
+}
+
+/// Reads a flow network, or a binary model with submodular pairwise terms as one.
+pub fn read_network(path: impl AsRef<Path>, format: Option<Format>) -> Result<FlowNetwork, Error> {
+    let path = path.as_ref();
+    let (input, format) = in_file(path, || open(path, format))?;
+    in_file(path, || {
+        let mut model = parse_model(input, format)?;
+        if let Some(evidence) = evidence_beside(path, format) {
+            let applied =
+                Input::open(&evidence).and_then(|input| evidence::apply(input, &mut model));
+            applied.map_err(|fault| fault.within(evidence.display()))?;
+        }
+        Ok(FlowNetwork::from_model(&model)?)
+    })
+}
+
+/// Writes a model in `format`, or else in that of the name. A name that ends in `.gz`, `.xz`, `.bz2`
+/// or `.zst` compresses it. On an error, a file that was there is untouched.
+pub fn write_model(
+    model: &Model,
+    path: impl AsRef<Path>,
+    format: Option<Format>,
+) -> Result<(), Error> {
+    let path = path.as_ref();
+    in_file(path, || {
+        let format = format_to_write(path, format)?;
+        if let Some(evidence) = evidence_beside(path, format) {
+            let applied =
+                Input::open(&evidence).and_then(|input| evidence::apply(input, &mut model.clone()));
+            if !matches!(applied, Ok(false)) {
+                refuse!(
+                    "{} would change this model whenever it is read; remove that file or choose another name",
+                    evidence.display()
+                );
+            }
+        }
+        write_file(path, |output| match format {
+            Format::Npz => Ok(output.write_all(&npz::write(model)?)?),
+            Format::Uai | Format::Lg => uai::write(model, format, output),
+            _ => refuse!(
+                "the format {format} is read but not written; those written are {}",
+                Format::list(&Format::WRITABLE)
+            ),
+        })
+    })
+}
+
+/// Writes a flow network as [`write_model`] writes a model.
+pub fn write_network(
+    network: &FlowNetwork,
+    path: impl AsRef<Path>,
+    format: Option<Format>,
+) -> Result<(), Error> {
+    let path = path.as_ref();
+    write_model(&in_file(path, || Ok(network.to_model()?))?, path, format)
+}
+
+/// The bytes of an uncompressed `.npz` file, which holds any model.
+pub fn model_to_npz(model: &Model) -> Result<Vec<u8>, Error> {
+    in_file(MEMORY, || npz::write(model))
+}
+
+/// The model in the bytes of an `.npz` file.
+pub fn model_from_npz(bytes: &[u8]) -> Result<Model, Error> {
+    let allowance = Allowance::new(Some(bytes.len() as u64), false);
+    in_file(MEMORY, || npz::read(bytes, allowance))
+}
+
+/// Writes a labelling of `model` in the [`LabelFormat`] of the name, as [`write_model`] writes a model.
+pub fn write_labels(model: &Model, labels: &[Label], path: impl AsRef<Path>) -> Result<(), Error> {
+    let path = path.as_ref();
+    let format = LabelFormat::of_path(path);
+    in_file(path, || {
+        write_file(path, |output| labels::write(model, labels, format, output))
+    })
+}
+
+/// Reads a labelling in any [`LabelFormat`], and checks its count, shape and range against `model`.
+pub fn read_labels(model: &Model, path: impl AsRef<Path>) -> Result<Vec<Label>, Error> {
+    let path = path.as_ref();
+    in_file(path, || labels::read(model, Input::open(path)?))
+}
+
+fn in_file<T>(path: impl AsRef<Path>, work: impl FnOnce() -> Result<T>) -> Result<T, Error> {
+    work().map_err(|fault| fault.in_file(path.as_ref()))
+}
+
+fn open(path: &Path, format: Option<Format>) -> Result<(Input<'static>, Format)> {
+    let input = Input::open(path)?;
+    let named = format.or_else(|| Format::of_path(path));
+    let format = named.map_or_else(|| Format::of_content(&input.head), Ok)?;
+    Ok((input, format))
+}
+
+fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let destination = Destination::new(path)?;
+    let staged = destination.stage(|file| match Compression::of_path(path) {
+        Some(compression) => compression.encode(file, write),
+        None => write(file),
+    })?;
+    Ok(staged.commit()?)
+}
+
+fn format_to_write(path: &Path, format: Option<Format>) -> Result<Format> {
+    (format.or_else(|| Format::of_path(path))).ok_or_else(|| {
+        Fault::unknown_format("the name does not tell what to write", &Format::WRITABLE)
+    })
+}
+
+fn evidence_beside(path: &Path, format: Format) -> Option<PathBuf> {
+    matches!(format, Format::Uai | Format::Lg).then(|| evidence::beside(path))?
+}
+
+fn parse_model(input: Input<'_>, format: Format) -> Result<Model> {
+    match format {
+        Format::Uai | Format::Lg => uai::read(input, format),
+        Format::Npz => {
+            input.check_signature(format)?;
+            let allowance = input.allowance;
+            npz::read(&input.into_bytes()?, allowance)
+        }
+        _ => refuse!("the format {format} cannot be read yet"),
+    }
+}

@@ -1,0 +1,4 @@
+//! Every format, through the public functions.
+
+mod round_trips;
+mod support;
