@@ -107,6 +107,16 @@ impl<'a> Control<'a> {
         self
     }
 
+    /// Applies one of the settings above if there is a value, as in `maybe(Control::gap, gap)`.
+    pub fn maybe<T>(self, setting: fn(Self, T) -> Self, value: Option<T>) -> Self {
+        value.into_iter().fold(self, setting)
+    }
+
+    /// Fails with the name, value and rule of a bad setting, as a solve would.
+    pub fn validate(&self) -> Result<(), SolveError> {
+        self.settings.check()
+    }
+
     /// Runs `attempts`, in which the time of every solve counts from now.
     pub fn on_one_clock<R>(&mut self, attempts: impl FnOnce(&mut Self) -> R) -> R {
         let outer = self.settings.start;

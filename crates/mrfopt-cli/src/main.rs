@@ -4,6 +4,7 @@ mod commands;
 mod progress;
 mod report;
 mod save;
+mod signals;
 
 use std::{
     io::{self, Write},
@@ -12,9 +13,17 @@ use std::{
 
 use clap::Parser;
 
+const EXAMPLES: &str = "\
+Examples:
+  mrfopt segment photo.jpg --scribbles strokes.png -o mask.png
+  mrfopt solve model.uai --time-limit 20 -o answer.MPE
+  mrfopt solve --help
+
+Exit status: 0 with an answer, 1 for bad input, 2 for bad usage, 3 if no feasible labelling was found.";
+
 /// Solves the labelling problems of computer vision, with a bound on every answer that can have one
 #[derive(Parser)]
-#[command(name = "mrfopt", version)]
+#[command(name = "mrfopt", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,
@@ -30,18 +39,18 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else {
-        return ExitCode::SUCCESS;
+    let error = match run(Arguments::parse()) {
+        Ok(status) => return status,
+        Err(error) => error,
     };
-    // If standard error is closed too, the status alone must do.
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    progress::note(format_args!("error: {error:#}"));
     match error.downcast_ref::<save::Interrupted>() {
         Some(interrupted) => interrupted.exit_code(),
         None => ExitCode::FAILURE,
     }
 }
 
-fn run(arguments: Arguments) -> anyhow::Result<()> {
+fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if let Some(threads) = arguments.threads {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         rayon::ThreadPoolBuilder::new()
@@ -56,7 +65,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     match writeln!(io::stdout(), "{text}") {
         // A reader such as `head` may leave early; the files are written all the same.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        written => written?,
     }
+    Ok(report.status())
 }

@@ -1,31 +1,74 @@
-//! A progress bar for long work. indicatif draws it only if standard error is a terminal.
+//! Progress and notes on standard error. indicatif draws only if that is a terminal.
 
-use std::ops::ControlFlow;
+use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mrfopt::Control;
+use mrfopt::{Progress, relative_gap};
 
 /// Work that ends sooner shows nothing.
 const DELAY_SECONDS: f64 = 0.3;
 
-/// A control that shows how many of at most `iterations` are done, until it is dropped.
-pub(crate) fn control(unit: &'static str, iterations: u64) -> Control<'static> {
-    let mut bar = None;
-    Control::new().observer(move |progress| {
-        if progress.seconds >= DELAY_SECONDS {
-            let bar = bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template(
-                    "{spinner} [{bar:30}] {pos}/{len} {prefix}, {msg}",
-                );
-                let style = style.expect("the template is valid").progress_chars("=> ");
-                let bar = ProgressBar::new(iterations)
-                    .with_style(style)
-                    .with_prefix(unit);
-                bar.with_finish(ProgressFinish::AndClear)
-            });
-            bar.set_message(format!("{:.1} s", progress.seconds));
-            bar.set_position(progress.iterations.min(iterations));
+pub(crate) fn note(message: impl std::fmt::Display) {
+    // A closed standard error is no reason to lose the work.
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// A line that shows a run's progress until it is dropped.
+pub(crate) struct Gauge {
+    /// The most cuts, for a job that counts them; else the line shows energy, bound and gap.
+    cuts: Option<u64>,
+    bar: Option<ProgressBar>,
+}
+
+impl Gauge {
+    pub(crate) fn of_cuts(cuts: u64) -> Self {
+        Self {
+            cuts: Some(cuts),
+            bar: None,
         }
-        ControlFlow::Continue(())
-    })
+    }
+
+    pub(crate) fn of_energy() -> Self {
+        Self {
+            cuts: None,
+            bar: None,
+        }
+    }
+
+    pub(crate) fn show(&mut self, progress: &Progress) {
+        if progress.seconds < DELAY_SECONDS {
+            return;
+        }
+        let (template, message) = match self.cuts {
+            Some(_) => (
+                "{spinner} [{bar:30}] {pos}/{len} cuts, {msg}",
+                String::new(),
+            ),
+            None => (
+                "{spinner} iteration {pos}, {wide_msg}",
+                energy_and_bound(progress),
+            ),
+        };
+        let length = self.cuts.unwrap_or(u64::MAX);
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template(template).expect("the template is valid");
+            ProgressBar::new(length)
+                .with_style(style.progress_chars("=> "))
+                .with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_position(progress.iterations.min(length));
+        bar.set_message(format!("{:.1} s{message}", progress.seconds));
+    }
+}
+
+fn energy_and_bound(progress: &Progress) -> String {
+    let rounded = |value: f64| (value * 1e4).round() / 1e4;
+    let bound = progress.lower_bound.map_or("no bound".to_owned(), |bound| {
+        format!(
+            "bound {}, gap {:.3}%",
+            rounded(bound),
+            100.0 * relative_gap(progress.energy, bound)
+        )
+    });
+    format!(", energy {}, {bound}", rounded(progress.energy))
 }

@@ -1,44 +1,73 @@
 //! A command's result, as text or as JSON.
 
-use mrfopt::Solution;
+use std::process::ExitCode;
+
+use mrfopt::{Solution, Stop};
 use serde_json::{Value, json};
 
 pub(crate) struct Report {
     lines: Vec<(&'static str, String)>,
     json: Value,
+    status: ExitCode,
 }
 
 impl Report {
-    pub(crate) fn of(solution: &Solution) -> Self {
-        let optimal = if solution.optimal {
-            "yes: no labelling has a lower energy".to_owned()
-        } else {
-            format!("not proved (stopped: {})", solution.stop)
-        };
-        let bound = solution
-            .lower_bound
-            .map_or("none".to_owned(), |bound| bound.to_string());
+    /// A report of this JSON object, with no text yet.
+    pub(crate) fn new(json: Value) -> Self {
         Self {
-            lines: vec![
-                ("energy", solution.energy.to_string()),
-                ("lower bound", bound),
-                ("optimal", optimal),
-                (
-                    "solver",
-                    format!("{}, {:.3} s", solution.solver, solution.seconds),
-                ),
-            ],
-            // An infinite energy becomes null.
-            json: json!({
-                "energy": solution.energy,
-                "lower_bound": solution.lower_bound,
-                "optimal": solution.optimal,
-                "stop": solution.stop.name(),
-                "solver": solution.solver,
-                "iterations": solution.iterations,
-                "seconds": solution.seconds,
-            }),
+            lines: Vec::new(),
+            json,
+            status: ExitCode::SUCCESS,
         }
+    }
+
+    pub(crate) fn of(solution: &Solution) -> Self {
+        // An infinite energy or bound becomes null.
+        let mut report = Self::new(json!({
+            "energy": solution.energy,
+            "lower_bound": solution.lower_bound,
+            "optimal": solution.optimal,
+            "stop": solution.stop.name(),
+            "solver": solution.solver,
+            "iterations": solution.iterations,
+            "seconds": solution.seconds,
+        }));
+        report.line("energy", solution.energy);
+        report.line(
+            "lower bound",
+            solution
+                .lower_bound
+                .map_or("none".to_owned(), |bound| bound.to_string()),
+        );
+        if let Some(gap) = solution.gap().filter(|&gap| gap > 0.0 && !solution.optimal) {
+            report.line("gap", format!("{:.4}%", 100.0 * gap));
+        }
+        report.line(
+            "optimal",
+            match solution.stop {
+                Stop::Optimal => "yes: no labelling has a lower energy".to_owned(),
+                Stop::Infeasible => "infeasible: every labelling is forbidden".to_owned(),
+                stop => format!("not proved (stopped: {stop})"),
+            },
+        );
+        report.line(
+            "solver",
+            format!("{}, {:.3} s", solution.solver, solution.seconds),
+        );
+        report
+    }
+
+    /// Adds a line to the text alone.
+    pub(crate) fn line(&mut self, name: &'static str, text: impl ToString) {
+        self.lines.push((name, text.to_string()));
+    }
+
+    pub(crate) fn mark_infeasible(&mut self) {
+        self.status = ExitCode::from(3);
+    }
+
+    pub(crate) fn status(&self) -> ExitCode {
+        self.status
     }
 
     /// Adds a line to the text and a field to the JSON.

@@ -1,16 +1,10 @@
 //! Puts outputs on disk, all or none.
 
-use std::{
-    fmt,
-    process::ExitCode,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-};
+use std::{fmt, process::ExitCode};
 
 use mrfopt::vision::{Encoded, Staged};
-use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::signals::Signals;
 
 /// The signal that arrived while the outputs were being written.
 #[derive(Debug)]
@@ -32,13 +26,10 @@ impl fmt::Display for Interrupted {
 /// A command's last step. Until here nothing is on disk, so Ctrl-C simply ends the process; from
 /// here on it is held back, so that temporary files are removed and the renames are not split.
 pub(crate) fn all_or_none(outputs: Vec<Encoded<'_>>) -> anyhow::Result<()> {
-    let received = Arc::new(AtomicUsize::new(0));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
-    }
+    let signals = Signals::catch()?;
     let staged = Staged::write(outputs)?;
-    match received.load(Ordering::SeqCst) {
-        0 => Ok(staged.commit()?),
-        signal => Err(anyhow::Error::msg(Interrupted(signal as u8))),
+    match signals.received() {
+        None => Ok(staged.commit()?),
+        Some(signal) => Err(anyhow::Error::msg(Interrupted(signal))),
     }
 }

@@ -21,13 +21,16 @@
 //!
 //! The models and the solvers' contract come from `mrf_core`, whose items are all here.
 
+mod labellings;
 mod segmentation;
 mod solvers;
 mod summary;
 
 pub use graphcut;
+pub use labellings::{FileError, LabelFile, read_labels};
 pub use mrf_core::*;
 pub use mrf_exact as exact;
+pub use mrf_io as io;
 pub use mrf_vision as vision;
 pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, SegmentOptions};
 pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};

@@ -1,6 +1,13 @@
 //! The subcommands, one module each.
 
+mod convert;
+mod energy;
+mod info;
+mod model_file;
 mod segment;
+mod solve;
+
+use clap::error::ErrorKind;
 
 use crate::report::Report;
 
@@ -8,12 +15,29 @@ use crate::report::Report;
 pub(crate) enum Command {
     /// Separate an object from its background in a photo or volume, given scribbles or a box
     Segment(segment::Arguments),
+    /// Find a labelling of low energy, and a bound where one can be proved
+    Solve(solve::Arguments),
+    /// Print the energy of a labelling
+    Energy(energy::Arguments),
+    /// Print a model's size and structure, and the solver that `auto` picks
+    Info(info::Arguments),
+    /// Write a model in another format
+    Convert(convert::Arguments),
 }
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Report> {
         match self {
             Self::Segment(arguments) => segment::run(&arguments),
+            Self::Solve(arguments) => solve::run(&arguments),
+            Self::Energy(arguments) => energy::run(&arguments),
+            Self::Info(arguments) => info::run(&arguments),
+            Self::Convert(arguments) => convert::run(&arguments),
         }
     }
+}
+
+/// Ends the process as clap does for a bad argument.
+fn exit_with_usage_error<T>(error: impl std::fmt::Display) -> T {
+    clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit()
 }

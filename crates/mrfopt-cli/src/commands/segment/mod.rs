@@ -3,25 +3,24 @@
 mod arguments;
 mod hints;
 
-use std::path::PathBuf;
+use std::{ops::ControlFlow, path::PathBuf};
 
 pub(super) use arguments::Arguments;
-use clap::error::ErrorKind;
+
 use hints::{Hints, other_class};
 use mrfopt::{
-    Background,
+    Background, Control,
     vision::{ImageFile, Labelling, Legend, Output, Rendering, WriteError, innermost_class},
 };
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::{progress, report::Report, save};
+use super::exit_with_usage_error;
+use crate::{progress::Gauge, report::Report, save};
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     let mut options = arguments.method.options();
-    if let Err(error) = options.validate() {
-        clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit();
-    }
+    options.validate().unwrap_or_else(exit_with_usage_error);
     let (image, scribbles) = rayon::join(
         || ImageFile::read(&arguments.image),
         || {
@@ -44,12 +43,15 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         options.background = Background::Class(other_class(object));
     }
     // One cut for the first models, one after each refit, and one at full resolution.
-    let cuts = options.refits as u64 + 2;
+    let mut gauge = Gauge::of_cuts(options.refits as u64 + 2);
     let found = mrfopt::segment(
         image.image(),
         marks,
         &options,
-        &mut progress::control("cuts", cuts),
+        &mut Control::new().observer(move |progress| {
+            gauge.show(progress);
+            ControlFlow::Continue(())
+        }),
     )?;
 
     let labels = found.mask.as_slice().expect("the mask is in C order");

@@ -1,12 +1,12 @@
 //! `mrfopt segment` from end to end.
 
-#![cfg(test)]
-
-use std::{collections::BTreeMap, ffi::OsString, fs, path::PathBuf, process::Command};
+use std::fs;
 
 use mrfopt::vision::{Samples, read_image};
 use serde_json::Value;
 use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
+
+use crate::folder::Folder;
 
 const WIDTH: usize = 80;
 const HEIGHT: usize = 60;
@@ -35,12 +35,10 @@ fn strokes<T: Copy>(object: T, background: T, blank: T) -> Vec<T> {
     })
 }
 
-/// A folder with `photo.png`, a disc, and `strokes.png`: red on the disc and green beside it.
-struct Folder(tempfile::TempDir);
-
 impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+    /// A folder with `photo.png`, a disc, and `strokes.png`: red on the disc and green beside it.
+    fn with_photo() -> Self {
+        let folder = Self::new("segment");
         let grain = |x, y| ((x * 7 + y * 13) % 11) as u8;
         let photo = pixels(|x, y| {
             if in_disc(x, y) {
@@ -53,10 +51,6 @@ impl Folder {
         folder.png("photo.png", WIDTH, &photo);
         folder.png("strokes.png", WIDTH, &strokes(RED, GREEN, [0; 3]));
         folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
     }
 
     fn png(&self, name: &str, width: usize, pixels: &[[u8; 3]]) {
@@ -85,54 +79,11 @@ impl Folder {
             _ => panic!("{name} does not hold bytes"),
         }
     }
-
-    fn contents(&self) -> BTreeMap<OsString, Vec<u8>> {
-        let entries = fs::read_dir(&self.0).unwrap().map(Result::unwrap);
-        entries
-            .map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap()))
-            .collect()
-    }
-
-    /// The exit status, standard output and standard error.
-    fn run(&self, arguments: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mrfopt"));
-        let output = command
-            .arg("segment")
-            .args(arguments.split(' '))
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
-        let [out, error] =
-            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-        (output.status.code().unwrap(), out, error)
-    }
-
-    #[track_caller]
-    fn succeed(&self, arguments: &str) -> String {
-        let (status, out, error) = self.run(arguments);
-        assert_eq!((status, error.as_str()), (0, ""));
-        out
-    }
-
-    /// Checks that the command fails, names the cause, and changes no file.
-    #[track_caller]
-    fn fail(&self, arguments: &str, expected_status: i32, cause: &str) {
-        fs::write(self.path("mask.png"), "an earlier result").unwrap();
-        let before = self.contents();
-        let (status, out, error) = self.run(arguments);
-        assert_eq!((status, out.as_str()), (expected_status, ""), "{error}");
-        assert!(
-            error.starts_with("error: ") && error.contains(cause),
-            "{error}"
-        );
-        assert!(status == 2 || error.lines().count() == 1, "{error}");
-        assert!(self.contents() == before);
-    }
 }
 
 #[test]
 fn scribbles_give_a_mask_in_their_colours_an_overlay_and_a_cutout() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     let out =
         folder.succeed("photo.png --scribbles strokes.png -o m.png --overlay o.tif --cutout c.png");
     assert!(
@@ -155,7 +106,7 @@ fn scribbles_give_a_mask_in_their_colours_an_overlay_and_a_cutout() {
 #[test]
 fn json_has_the_proof_and_the_object_can_be_chosen() {
     let arguments = "photo.png --scribbles strokes.png -o m.png --json --object #00c800";
-    let json: Value = Folder::new().succeed(arguments).parse().unwrap();
+    let json: Value = Folder::with_photo().succeed(arguments).parse().unwrap();
     assert!(json["energy"].is_number() && json["energy"] == json["lower_bound"]);
     assert!(json["optimal"] == true && json["stop"] == "optimal" && json["solver"] == "graphcut");
     assert!(json["iterations"].is_number() && json["seconds"].is_number());
@@ -164,7 +115,7 @@ fn json_has_the_proof_and_the_object_can_be_chosen() {
 
 #[test]
 fn a_box_alone_gives_white_on_black_and_one_class_may_join_it() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     folder.succeed("photo.png --box 30,5,42,40 -o m.png");
     assert!(folder.bytes_of("m.png") == disc(255, 0));
     folder.png("object.png", WIDTH, &strokes(RED, [0; 3], [0; 3]));
@@ -179,7 +130,7 @@ fn a_box_alone_gives_white_on_black_and_one_class_may_join_it() {
 
 #[test]
 fn a_volume_is_segmented_from_labels_on_one_slice_or_from_a_box() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     let slices = |inside, outside| {
         let value = |slice| {
             if (2..7).contains(&slice) {
@@ -212,7 +163,7 @@ fn a_volume_is_segmented_from_labels_on_one_slice_or_from_a_box() {
 
 #[test]
 fn the_sample_gives_the_same_mask_on_any_number_of_threads() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     let datasets = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../datasets");
     for name in ["coffee.jpg", "coffee-scribbles.png"] {
         fs::copy(datasets.join(name), folder.path(name)).unwrap();
@@ -235,7 +186,7 @@ fn the_sample_gives_the_same_mask_on_any_number_of_threads() {
 
 #[test]
 fn bad_input_names_its_cause_and_changes_no_file() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     folder.png("small.png", WIDTH / 2, &strokes(RED, GREEN, [0; 3]));
     folder.png("one.png", WIDTH, &strokes(RED, RED, [0; 3]));
     let mut three = strokes(RED, GREEN, [0; 3]);
@@ -313,7 +264,7 @@ fn bad_input_names_its_cause_and_changes_no_file() {
 
 #[test]
 fn bad_usage_has_status_2() {
-    let folder = Folder::new();
+    let folder = Folder::with_photo();
     for (arguments, cause) in [
         ("", "--scribbles"),
         (" --box 1,2,3", "X,Y,W,H"),

@@ -1,0 +1,164 @@
+//! `mrfopt solve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mrfopt::{Control, LabelFile, NamedSolver, SOLVERS, Solver, Stop};
+
+use super::exit_with_usage_error;
+use super::model_file::ModelArguments;
+use crate::progress::{self, Gauge};
+use crate::report::Report;
+use crate::signals::Signals;
+
+const EXAMPLES: &str = "\
+Examples:
+  mrfopt solve model.uai.xz -o answer.MPE
+  mrfopt solve stereo.npz --time-limit 10 -o disparity.png
+  mrfopt solve G1.txt --format maxcut --json
+
+Ctrl-C ends the run, and writes the best answer so far.";
+
+#[derive(clap::Args)]
+#[command(after_help = after_help())]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    model: ModelArguments,
+
+    /// Write the labelling: .npy, .MPE, .txt or, for a 2D grid, .png
+    #[arg(short, long, value_name = "LABELS")]
+    output: Option<PathBuf>,
+
+    /// One of the solvers below
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    solver: String,
+
+    /// Set one of the solver's own options; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    options: Vec<(String, String)>,
+
+    /// Start from this labelling; the answer is never worse
+    #[arg(long, value_name = "LABELS")]
+    init: Option<PathBuf>,
+
+    /// Seed the solver's random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// Stop after S seconds of solving
+    #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true, help_heading = "Limits")]
+    time_limit: Option<Duration>,
+
+    /// Stop after N iterations
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_iterations: Option<u64>,
+
+    /// Stop at this relative gap between energy and bound, such as 0.01
+    #[arg(
+        long,
+        value_name = "G",
+        allow_negative_numbers = true,
+        help_heading = "Limits"
+    )]
+    gap: Option<f64>,
+
+    /// Stop at an energy this low
+    #[arg(
+        long,
+        value_name = "E",
+        allow_negative_numbers = true,
+        help_heading = "Limits"
+    )]
+    target: Option<f64>,
+}
+
+fn after_help() -> String {
+    let mut help = "Solvers:\n".to_owned();
+    for entry in SOLVERS {
+        help += &format!(
+            "  {:<12} Takes {}. Gives {}\n",
+            entry.name, entry.takes, entry.gives
+        );
+        for option in entry.options {
+            help += &format!(
+                "  {:<12} --option {}={}: {}\n",
+                "", option.name, option.default, option.meaning
+            );
+        }
+    }
+    help + "\n" + EXAMPLES
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("it must be NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds >= 0.0);
+    let seconds = seconds.ok_or("it must be a number of seconds, 0 or more")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
+    let options: Vec<_> = arguments
+        .options
+        .iter()
+        .map(|(name, value)| (&**name, &**value))
+        .collect();
+    let solver =
+        NamedSolver::new(&arguments.solver, &options).unwrap_or_else(exit_with_usage_error);
+    let control = Control::new()
+        .seed(arguments.seed)
+        .maybe(Control::time_limit, arguments.time_limit)
+        .maybe(Control::max_iterations, arguments.max_iterations)
+        .maybe(Control::gap, arguments.gap)
+        .maybe(Control::target, arguments.target);
+    control.validate().unwrap_or_else(exit_with_usage_error);
+
+    let output = arguments.output.as_deref();
+    output
+        .map(|output| arguments.model.check_output(output))
+        .transpose()?;
+    let model = arguments.model.read()?.model;
+    let output = output
+        .map(|output| LabelFile::plan(&model, output))
+        .transpose()?;
+    let init = arguments
+        .init
+        .as_ref()
+        .map(|path| mrfopt::read_labels(&model, path))
+        .transpose()?;
+
+    let (signals, mut gauge) = (Signals::catch()?, Gauge::of_energy());
+    let solution = solver.solve(
+        &model,
+        &mut control
+            .maybe(Control::init, init.as_deref())
+            .observer(move |progress| {
+                gauge.show(progress);
+                signals.flow()
+            }),
+    )?;
+
+    let mut report = Report::of(&solution);
+    if solution.energy.is_finite() {
+        output
+            .map(|output| output.write(&solution.labels))
+            .transpose()?;
+    } else {
+        let finding = if solution.stop == Stop::Infeasible {
+            "exists"
+        } else {
+            "was found"
+        };
+        let consequence = if output.is_some() {
+            "; no file was written"
+        } else {
+            ""
+        };
+        progress::note(format_args!("no feasible labelling {finding}{consequence}"));
+        report.mark_infeasible();
+    }
+    Ok(report)
+}

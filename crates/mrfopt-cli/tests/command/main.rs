@@ -1,0 +1,6 @@
+//! The command from end to end.
+
+#![cfg(test)]
+
+mod folder;
+mod segment;
