@@ -1,0 +1,60 @@
+//! NumPy arrays in and out.
+
+use mrfopt::ndarray::{ArrayD, ArrayViewD};
+use mrfopt::{CostArray, Label};
+use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+macro_rules! number_types {
+    ($($variant:ident $number:ty),*) => {
+        /// An aligned array of a primitive number type, in this machine's byte order.
+        pub(crate) enum Numbers<'py> {
+            $($variant(PyReadonlyArrayDyn<'py, $number>)),*
+        }
+
+        /// [`Numbers`] that can be read without the GIL.
+        pub(crate) enum View<'a> {
+            $($variant(ArrayViewD<'a, $number>)),*
+        }
+
+        impl<'py> FromPyObject<'_, 'py> for Numbers<'py> {
+            type Error = PyErr;
+
+            fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+                $(if let Ok(array) = object.cast::<PyArrayDyn<$number>>() {
+                    return Ok(Self::$variant(array.try_readonly()?));
+                })*
+                Err(PyTypeError::new_err("expected an array of integers or floats"))
+            }
+        }
+
+        impl Numbers<'_> {
+            pub(crate) fn view(&self) -> View<'_> {
+                match self {
+                    $(Self::$variant(array) => View::$variant(array.as_array())),*
+                }
+            }
+        }
+
+        impl<'a> From<View<'a>> for CostArray<'a> {
+            fn from(view: View<'a>) -> Self {
+                match view {
+                    $(View::$variant(view) => view.into()),*
+                }
+            }
+        }
+    };
+}
+
+number_types!(F64 f64, I64 i64, I32 i32, F32 f32, U8 u8, I16 i16, U16 u16, U32 u32, U64 u64, I8 i8);
+
+pub(crate) type LabelArray<'py> = Bound<'py, PyArrayDyn<i32>>;
+
+/// Takes over `labels`. They become signed, so that users can subtract them.
+pub(crate) fn label_array(py: Python<'_>, shape: Vec<usize>, labels: Vec<Label>) -> LabelArray<'_> {
+    let array = ArrayD::from_shape_vec(shape, bytemuck::cast_vec(labels));
+    array
+        .expect("there is a label for each variable")
+        .into_pyarray(py)
+}

@@ -1,0 +1,26 @@
+//! `mrfopt._native`. The package's Python source names things and converts arguments; this module
+//! hands arrays to Rust without copying them, and releases the GIL while it works.
+
+mod arrays;
+mod control;
+mod error;
+mod files;
+mod model;
+mod segment;
+mod solve;
+mod terms;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        files::{from_npz, read, read_labels, to_npz, write, write_labels},
+        model::{Model, graph, grid},
+        segment::{Segmenter, segment},
+        solve::{GridCut, relative_gap, solve, solvers},
+        terms::{Factor, gibbs_costs, touching},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,52 @@
+"""Fast solvers for the labelling problems of computer vision.
+
+Costs are minimised, the label axis is last, labels count from 0, and ``inf`` forbids.
+
+>>> import mrfopt
+>>> model = mrfopt.Model.grid([[9, 1], [1, 9], [9, 1]], mrfopt.Potts(), weights=1)
+>>> solution = mrfopt.solve(model)
+>>> solution.labels.tolist(), solution.energy, solution.optimal
+([1, 0, 1], 5.0, True)
+"""
+
+from ._grid_cut import GridCut
+from ._model import Model, Summary, read
+from ._native import VERSION as __version__
+from ._segment import Segmentation, Segmenter, segment
+from ._solution import Progress, Solution
+from ._solve import SolverInfo, SolverOption, solve, solvers
+from ._terms import (
+    DenseFactor,
+    Potts,
+    RobustPotts,
+    SparseFactor,
+    TruncatedLinear,
+    TruncatedQuadratic,
+    gibbs_costs,
+    touching_offsets,
+)
+
+__all__ = [
+    "DenseFactor",
+    "GridCut",
+    "Model",
+    "Potts",
+    "Progress",
+    "RobustPotts",
+    "Segmentation",
+    "Segmenter",
+    "Solution",
+    "SolverInfo",
+    "SolverOption",
+    "SparseFactor",
+    "Summary",
+    "TruncatedLinear",
+    "TruncatedQuadratic",
+    "__version__",
+    "gibbs_costs",
+    "read",
+    "segment",
+    "solve",
+    "solvers",
+    "touching_offsets",
+]

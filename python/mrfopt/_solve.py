@@ -1,0 +1,94 @@
+"""Solvers by name."""
+
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from . import _arrays, _control, _native
+from ._model import Model, compiled
+from ._solution import Solution, from_row
+
+
+def solve(
+    model: Model,
+    solver: str = "auto",
+    time_limit: float | None = None,
+    max_iterations: int | None = None,
+    gap: float | None = None,
+    target: float | None = None,
+    init: ArrayLike | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    callback: _control.Callback | None = None,
+    **options: object,
+) -> Solution:
+    """Minimises a model's energy. At a limit it returns the best answer so far.
+
+    Args:
+        model: The energy.
+        solver: A name from `solvers`. "auto" picks the best for the model.
+        time_limit: Stop after this many seconds.
+        max_iterations: Stop after this many iterations.
+        gap: Stop at this relative gap between energy and bound.
+        target: Stop at an energy this low.
+        init: A labelling to start from. The answer is never worse.
+        threads: The most threads to use. The answer does not depend on it.
+        seed: Seeds the solver's random choices.
+        device: "cpu".
+        callback: Gets a `Progress` after each iteration, and ten times a second during
+            a long one. If it returns True, the run ends as "cancelled".
+        **options: The solver's own options.
+
+    Raises:
+        ValueError: The solver cannot take the model; the message names one that can.
+
+    >>> unary = [[0, 9, 9], [9, 9, 0]]
+    >>> model = mrfopt.Model.graph(unary, [[0, 1]], mrfopt.TruncatedQuadratic())
+    >>> solution = mrfopt.solve(model)
+    >>> solution.labels.tolist(), solution.energy, solution.lower_bound
+    ([0, 2], 4.0, 4.0)
+    """
+    native = compiled(model)
+    if device != "cpu":
+        raise ValueError(f"there is no device {device!r}; the devices are: 'cpu'")
+    if max_iterations is not None:
+        max_iterations = _arrays.count("max_iterations", max_iterations)
+    settings = _control.Settings(
+        *_control.common(time_limit, threads, callback),
+        max_iterations,
+        _control.real("gap", gap),
+        _control.real("target", target),
+        None if init is None else _arrays.labelling("init", init, model.shape),
+        _arrays.count("seed", seed),
+    )
+    texts = [(name, str(value)) for name, value in options.items()]
+    return from_row(_native.solve(native, solver, texts, settings))
+
+
+class SolverOption(NamedTuple):
+    """A keyword argument of `solve` that one solver takes."""
+
+    name: str
+    default: str
+    meaning: str
+
+
+class SolverInfo(NamedTuple):
+    """The models that a solver takes, what it promises, and its own options."""
+
+    takes: str
+    gives: str
+    options: list[SolverOption]
+
+
+def solvers() -> dict[str, SolverInfo]:
+    """Every solver, by name.
+
+    >>> mrfopt.solvers()["graphcut"].gives
+    'the optimum'
+    """
+    return {
+        name: SolverInfo(takes, gives, [SolverOption(*option) for option in options])
+        for name, takes, gives, options in _native.solvers()
+    }
