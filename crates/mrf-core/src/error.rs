@@ -41,6 +41,9 @@ pub enum ModelError {
     /// Terms that contradict each other or the model's structure.
     #[error("{0}")]
     Inconsistent(String),
+    /// A term that no cut can express.
+    #[error("a flow network cannot hold {0}")]
+    NotANetwork(String),
     /// A size past a stated limit.
     #[error("{what} exceeds the limit of {limit}")]
     TooLarge { what: String, limit: usize },

@@ -52,8 +52,36 @@ impl Assembly {
         scope.iter().map(|&variable| self.sets.count(variable))
     }
 
+    pub(crate) fn label_count(&self) -> usize {
+        self.sets.label_count()
+    }
+
+    /// Appends a table of `size` times `cost` to the pool, and returns it with its start.
+    pub(crate) fn new_table(
+        &mut self,
+        size: usize,
+        cost: f64,
+        allowance: &mut Allowance,
+    ) -> Result<(usize, &mut [f64])> {
+        allowance.spend(size, "a full table")?;
+        let start = self.pool.len();
+        self.pool.resize(start + size, cost);
+        Ok((start, &mut self.pool[start..]))
+    }
+
     /// Adds the table at `start` of the pool, as a term over `scope`.
-    pub(crate) fn add(&mut self, scope: &[usize], start: usize) -> Result<()> {
+    pub(crate) fn add(
+        &mut self,
+        scope: &[usize],
+        start: usize,
+        allowance: &mut Allowance,
+    ) -> Result<()> {
+        // A shared table is added up anew for each variable that uses it.
+        if let [variable] | [variable, _] = *scope
+            && scope.last() == Some(&variable)
+        {
+            allowance.spend(self.sets.count(variable), "the unary terms")?;
+        }
         match *scope {
             [] => self.constant += self.pool[start],
             [variable] => self.add_unary(variable, start, 1, 1.0),

@@ -63,28 +63,22 @@ impl<'a> Input<'a> {
         })
     }
 
-    /// Refuses a file that does not begin as the binary `format` does, before more is read.
-    pub(crate) fn check_signature(&self, format: Format) -> Result<()> {
+    /// All of a file in the binary `format`. Its signature is checked before more is read.
+    pub(crate) fn into_binary(self, format: Format) -> Result<(Vec<u8>, Allowance)> {
         match Format::of_signature(&self.head) {
-            Some(found) if found == format => Ok(()),
+            Some(found) if found == format => {}
             Some(found) => refuse!("the content is in the format {found}, not {format}"),
             None if self.head.is_empty() => refuse!("the file is empty"),
             None => refuse!("the file does not begin with the signature of the format {format}"),
         }
+        let allowance = self.allowance;
+        let mut bytes = memory::with_capacity(allowance.size() as usize)?;
+        self.into_reader().read_to_end(&mut bytes)?;
+        Ok((bytes, allowance))
     }
 
     pub(crate) fn into_reader(self) -> impl Read + Send + 'a {
         Cursor::new(self.head).chain(self.rest.unwrap_or_else(|| Box::new(io::empty())))
-    }
-
-    pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
-        let Some(mut rest) = self.rest else {
-            return Ok(self.head);
-        };
-        let mut bytes = memory::with_capacity(self.allowance.size() as usize)?;
-        bytes.extend(self.head);
-        rest.read_to_end(&mut bytes)?;
-        Ok(bytes)
     }
 }
 

@@ -19,11 +19,15 @@ mod format;
 mod input;
 mod labels;
 mod limits;
+mod network;
 mod npy;
 mod npz;
+mod opengm;
+mod quadratic;
 mod terms;
 mod text;
 mod uai;
+mod wcsp;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -39,6 +43,7 @@ use compression::Compression;
 use error::{Fault, Result, refuse};
 use input::Input;
 use limits::Allowance;
+use network::{binary, dimacs};
 use uai::evidence;
 
 /// What an error calls bytes that come from no file.
@@ -76,7 +81,7 @@ pub fn read_model(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Model
         .clone()
         .or_else(|| evidence_beside(path, format));
     if let Some(path) = &evidence {
-        in_file(path, || evidence::apply(Input::open(path)?, &mut model))?;
+        apply_evidence(path, &mut model)?;
     }
     Ok(ModelFile {
         model,
@@ -98,15 +103,15 @@ pub fn model_from_bytes(bytes: &[u8], format: Option<Format>) -> Result<Model, E
 pub fn read_network(path: impl AsRef<Path>, format: Option<Format>) -> Result<FlowNetwork, Error> {
     let path = path.as_ref();
     let (input, format) = in_file(path, || open(path, format))?;
-    in_file(path, || {
-        let mut model = parse_model(input, format)?;
-        if let Some(evidence) = evidence_beside(path, format) {
-            let applied =
-                Input::open(&evidence).and_then(|input| evidence::apply(input, &mut model));
-            applied.map_err(|fault| fault.within(evidence.display()))?;
+    match in_file(path, || parse(input, format))? {
+        Content::Network(network) => Ok(network),
+        Content::Model(mut model) => {
+            if let Some(path) = evidence_beside(path, format) {
+                apply_evidence(&path, &mut model)?;
+            }
+            in_file(path, || Ok(FlowNetwork::from_model(&model)?))
         }
-        Ok(FlowNetwork::from_model(&model)?)
-    })
+    }
 }
 
 /// Writes a model in `format`, or else in that of the name. A name that ends in `.gz`, `.xz`, `.bz2`
@@ -119,19 +124,20 @@ pub fn write_model(
     let path = path.as_ref();
     in_file(path, || {
         let format = format_to_write(path, format)?;
-        if let Some(evidence) = evidence_beside(path, format) {
-            let applied =
-                Input::open(&evidence).and_then(|input| evidence::apply(input, &mut model.clone()));
-            if !matches!(applied, Ok(false)) {
-                refuse!(
-                    "{} would change this model whenever it is read; remove that file or choose another name",
-                    evidence.display()
-                );
-            }
+        if let Some(evidence) = evidence_beside(path, format)
+            && !matches!(apply_evidence(&evidence, &mut model.clone()), Ok(false))
+        {
+            refuse!(
+                "{} would change this model whenever it is read; remove that file or choose another name",
+                evidence.display()
+            );
         }
         write_file(path, |output| match format {
             Format::Npz => Ok(output.write_all(&npz::write(model)?)?),
             Format::Uai | Format::Lg => uai::write(model, format, output),
+            Format::Wcsp => wcsp::write(model, output),
+            Format::Qubo => quadratic::write(model, output),
+            Format::Dimacs => dimacs::write_model(model, output),
             _ => refuse!(
                 "the format {format} is read but not written; those written are {}",
                 Format::list(&Format::WRITABLE)
@@ -147,7 +153,12 @@ pub fn write_network(
     format: Option<Format>,
 ) -> Result<(), Error> {
     let path = path.as_ref();
-    write_model(&in_file(path, || Ok(network.to_model()?))?, path, format)
+    match in_file(path, || format_to_write(path, format))? {
+        Format::Dimacs => in_file(path, || {
+            write_file(path, |output| dimacs::write(network, output))
+        }),
+        _ => write_model(&in_file(path, || Ok(network.to_model()?))?, path, format),
+    }
 }
 
 /// The bytes of an uncompressed `.npz` file, which holds any model.
@@ -206,14 +217,38 @@ fn evidence_beside(path: &Path, format: Format) -> Option<PathBuf> {
     matches!(format, Format::Uai | Format::Lg).then(|| evidence::beside(path))?
 }
 
-fn parse_model(input: Input<'_>, format: Format) -> Result<Model> {
-    match format {
-        Format::Uai | Format::Lg => uai::read(input, format),
-        Format::Npz => {
-            input.check_signature(format)?;
-            let allowance = input.allowance;
-            npz::read(&input.into_bytes()?, allowance)
+/// Tells whether the evidence forbade anything new.
+fn apply_evidence(path: &Path, model: &mut Model) -> Result<bool, Error> {
+    in_file(path, || evidence::apply(Input::open(path)?, model))
+}
+
+/// What a file holds.
+enum Content {
+    Model(Model),
+    Network(FlowNetwork),
+}
+
+fn parse(input: Input<'_>, format: Format) -> Result<Content> {
+    Ok(Content::Model(match format {
+        Format::Dimacs | Format::Bk => return dimacs::read(input, format).map(Content::Network),
+        Format::Bbk => return binary::read_network(input).map(Content::Network),
+        Format::Bq => binary::read_model(input)?,
+        Format::Uai | Format::Lg => uai::read(input, format)?,
+        Format::Wcsp => wcsp::read(input)?,
+        Format::OpenGm => opengm::read(input)?,
+        Format::Qubo | Format::Coo | Format::BiqMac | Format::MaxCut => {
+            quadratic::read(input, format)?
         }
-        _ => refuse!("the format {format} cannot be read yet"),
+        Format::Npz => {
+            let (bytes, allowance) = input.into_binary(format)?;
+            npz::read(&bytes, allowance)?
+        }
+    }))
+}
+
+fn parse_model(input: Input<'_>, format: Format) -> Result<Model> {
+    match parse(input, format)? {
+        Content::Model(model) => Ok(model),
+        Content::Network(network) => Ok(network.to_model()?),
     }
 }

@@ -1,5 +1,6 @@
 //! A model as a list of full tables, for the formats that know nothing else.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use mrf_core::{Edge, Factor, FactorKind, Label, Model};
@@ -7,7 +8,10 @@ use mrf_core::{Edge, Factor, FactorKind, Label, Model};
 use crate::Format;
 use crate::error::{Fault, Result};
 use crate::limits::table_size;
+use crate::text::Printer;
 
+/// Up to here, `f64` holds every integer.
+pub(crate) const MAX_EXACT: f64 = (1u64 << 53) as f64;
 /// The most entries of a table that is written out in full from a shorter form.
 const MAX_TABLE: usize = 1 << 26;
 
@@ -43,13 +47,20 @@ impl<'a> Terms<'a> {
         }
     }
 
+    pub(crate) fn print_label_counts(&self, printer: &mut Printer<'_>) -> Result<()> {
+        for variable in 0..self.model.variable_count() {
+            printer.integer(self.label_count(variable));
+        }
+        Ok(printer.end_line()?)
+    }
+
     pub(crate) fn count(&self) -> usize {
         let mut count = self.model.variable_count() + self.model.factors().len();
         self.model.for_each_edge(|_| count += 1);
         count
     }
 
-    /// Visits each term with its scope.
+    /// Visits each term with its scope, in which no variable is repeated: other programs refuse that.
     pub(crate) fn try_for_each(
         &self,
         mut visit: impl FnMut(Term<'a>, &[usize]) -> Result<()>,
@@ -58,12 +69,20 @@ impl<'a> Terms<'a> {
             .try_for_each(|variable| visit(Term::Unary(variable), &[variable]));
         self.model.for_each_edge(|edge| {
             if outcome.is_ok() {
-                outcome = visit(Term::Edge(edge), &[edge.first, edge.second]);
+                let ends = [edge.first, edge.second];
+                outcome = visit(Term::Edge(edge), &ends[usize::from(ends[0] == ends[1])..]);
             }
         });
         outcome?;
-        (self.model.factors().iter())
-            .try_for_each(|factor| visit(Term::Factor(factor), factor.scope()))
+        self.model.factors().iter().try_for_each(|factor| {
+            let mut seen = HashSet::new();
+            let scope = factor
+                .scope()
+                .iter()
+                .copied()
+                .filter(|&variable| seen.insert(variable));
+            visit(Term::Factor(factor), &Vec::from_iter(scope))
+        })
     }
 
     /// Replaces `table` by the costs of `term`, the last variable fastest.
@@ -80,6 +99,7 @@ impl<'a> Terms<'a> {
         if let Term::Factor(factor) = term
             && let FactorKind::Dense { table: costs, .. } = factor.kind()
             && !sets.is_listed()
+            && factor.scope() == scope
         {
             table.extend(costs.iter());
             return Ok(());
@@ -92,15 +112,21 @@ impl<'a> Terms<'a> {
             Term::Unary(variable) => {
                 table.extend(labels(variable).map(|label| model.unary_cost(variable, label)));
             }
+            Term::Edge(edge) if scope.len() == 1 => {
+                table.extend(labels(edge.first).map(|a| model.edge_cost(edge, a, a)));
+            }
             Term::Edge(edge) => {
                 for a in labels(edge.first) {
                     table.extend(labels(edge.second).map(|b| model.edge_cost(edge, a, b)));
                 }
             }
             Term::Factor(factor) => {
+                let place_of =
+                    |variable| scope.iter().take_while(|&other| other != variable).count();
+                let places = Vec::from_iter(factor.scope().iter().map(place_of));
                 let mut own = vec![0; scope.len()];
                 for _ in 0..size {
-                    table.push(factor.cost_of(sets, |position| own[position]));
+                    table.push(factor.cost_of(sets, |place| own[places[place]]));
                     next_labelling(&mut own, |position| self.label_count(scope[position]));
                 }
             }

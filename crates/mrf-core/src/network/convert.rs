@@ -62,9 +62,7 @@ impl FlowNetwork {
     /// The model must have at most two labels and submodular pairwise terms, and no factors, label
     /// costs or upper bound. Splitting a table of floats may round their last bit.
     pub fn from_model(model: &Model) -> Result<Self, ModelError> {
-        let refuse = |obstacle: &str| {
-            ModelError::Inconsistent(format!("a flow network cannot hold {obstacle}"))
-        };
+        let refuse = |obstacle: &str| ModelError::NotANetwork(obstacle.into());
         let obstacles = [
             (model.label_count() > 2, "more than two labels"),
             (!model.factors().is_empty(), "higher-order factors"),

@@ -6,4 +6,4 @@ mod stream;
 mod tokens;
 
 pub(crate) use printer::Printer;
-pub(crate) use tokens::{Syntax, Tokens};
+pub(crate) use tokens::{CONSTANT, LINES, Syntax, Tokens};

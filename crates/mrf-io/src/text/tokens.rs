@@ -20,6 +20,16 @@ pub(crate) struct Syntax {
     pub(crate) keyword: Option<&'static str>,
 }
 
+/// In a comment, this gives a constant to a format that has no place for one.
+pub(crate) const CONSTANT: &str = "mrfopt constant";
+
+/// The syntax of the formats that have one record on each line.
+pub(crate) const LINES: Syntax = Syntax {
+    comments: b"c#%",
+    is_free: false,
+    keyword: Some(CONSTANT),
+};
+
 pub(crate) struct Tokens<'a> {
     stream: Stream<'a>,
     syntax: Syntax,
@@ -30,7 +40,6 @@ pub(crate) struct Tokens<'a> {
     pub(crate) allowance: Allowance,
 }
 
-#[allow(dead_code)]
 impl<'a> Tokens<'a> {
     /// Runs `parse`, which must take all of `input`. A fault before the end gets its line.
     pub(crate) fn parse<T>(
@@ -121,9 +130,30 @@ impl<'a> Tokens<'a> {
         Ok(is_next)
     }
 
+    /// Takes the next token if it is a negative whole number, and returns its magnitude.
+    #[inline]
+    pub(crate) fn accept_negative(&mut self) -> Result<Option<usize>> {
+        let token = self.peek(self.syntax.is_free)?;
+        let is_next = token < 0.0 && token.fract() == 0.0;
+        self.stream.advance(usize::from(is_next));
+        Ok(is_next.then_some(-token as usize))
+    }
+
+    /// The constant that a comment has given under [`LINES`], or 0.
+    pub(crate) fn constant(&self) -> Result<f64> {
+        let note = self.note.as_deref().unwrap_or("0");
+        match note.parse() {
+            Ok(constant) => Ok(constant),
+            Err(_) => refuse!("the comment `{CONSTANT}` must give a number, but has {note:.40}"),
+        }
+    }
+
     /// Takes the next token, whatever it is, and describes it.
     pub(crate) fn any(&mut self) -> Result<String> {
         let token = self.peek(self.syntax.is_free)?;
+        if matches!(token.to_bits(), LINE_END | FILE_END) {
+            return Err(self.unexpected("a name"));
+        }
         let found = self.describe(token);
         self.stream.advance(1);
         Ok(found)

@@ -66,10 +66,11 @@ fn parse(tokens: &mut Tokens<'_>, format: Format) -> Result<Assembly> {
         _ => to_costs(values),
     });
 
+    tokens.allowance.grant(pool.len());
     assembly.pool = pool;
     let mut start = 0;
     for scope in scopes() {
-        assembly.add(scope, start)?;
+        assembly.add(scope, start, &mut tokens.allowance)?;
         start += table_size(assembly.shape(scope));
     }
     Ok(assembly)

@@ -18,10 +18,7 @@ pub(crate) fn write(model: &Model, format: Format, output: &mut dyn Write) -> Re
     let mut printer = Printer::new(output);
     printer.word("MARKOV").end_line()?;
     printer.integer(model.variable_count()).end_line()?;
-    for variable in 0..model.variable_count() {
-        printer.integer(terms.label_count(variable));
-    }
-    printer.end_line()?;
+    terms.print_label_counts(&mut printer)?;
     let count = terms.count() + usize::from(has_constant);
     printer.integer(count).end_line()?;
     terms

@@ -70,6 +70,70 @@ fn uai() {
 }
 
 #[test]
+fn wcsp() {
+    let is_natural = |model: &Model| {
+        let kind = model.pairwise().range(model.label_count());
+        let ranges = [model.unary().range(), model.weight_range(), kind];
+        ranges
+            .iter()
+            .all(|range| range.min >= 0.0 && range.max < 1e6)
+    };
+    check(
+        "model.wcsp",
+        &Family {
+            cases: 1500,
+            ..SMALL
+        },
+        0.0,
+        |model| {
+            model.is_integer()
+                && is_natural(model)
+                && model.factors().is_empty()
+                && model.label_costs().is_empty()
+                && model.constant() >= 0.0
+        },
+    );
+}
+
+#[test]
+fn qubo() {
+    check(
+        "model.qubo",
+        &Family {
+            max_labels: 2,
+            ..SMALL
+        },
+        1e-12,
+        |_| false,
+    );
+}
+
+#[test]
+fn dimacs() {
+    let family = Family {
+        graphs: true,
+        max_variables: 7,
+        ..Family::SUBMODULAR_GRIDS
+    };
+    check("model.max", &family, 1e-13, |model| {
+        let kind = model.pairwise().range(model.label_count());
+        let ranges = [model.unary().range(), model.weight_range(), kind];
+        model.label_sets().total() == 2 * model.variable_count()
+            && !ranges.iter().any(|range| range.forbids)
+            && model.constant().is_finite()
+    });
+    check(
+        "model.max",
+        &Family {
+            max_labels: 2,
+            ..SMALL
+        },
+        1e-13,
+        |_| false,
+    );
+}
+
+#[test]
 fn labellings() {
     let folder = Folder::new();
     for_all(

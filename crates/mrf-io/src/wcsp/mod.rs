@@ -1,0 +1,7 @@
+//! Weighted constraint satisfaction problems, as toulbar2 reads them.
+
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
