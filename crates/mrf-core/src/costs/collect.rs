@@ -1,5 +1,6 @@
 //! Validating and narrowing costs in one pass, block by block through the cache.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use super::survey::{Storage, Survey};
@@ -113,11 +114,21 @@ impl<T: CostValue> Blocks<'_, T> {
         let (task_len, block_len) = (self.whole_groups(TASK), self.whole_groups(BLOCK));
         let (stored, surveys) =
             Buffer::build(self.len, task_len, workers, |start, stored: &mut [S]| {
-                let mut scratch = vec![T::zeroed(); block_len.min(stored.len())];
-                let mut survey = Survey::EMPTY;
+                let (mut scratch, mut survey) = (Vec::new(), Survey::EMPTY);
                 for (index, stored) in stored.chunks_mut(block_len).enumerate() {
-                    let block = &mut scratch[..stored.len()];
-                    (self.fill)(start + index * block_len, block);
+                    let start = start + index * block_len;
+                    if TypeId::of::<T>() == TypeId::of::<S>() {
+                        let block = bytemuck::cast_slice_mut(stored);
+                        (self.fill)(start, block);
+                        survey = survey.union(vectorized(
+                            #[inline(always)]
+                            || T::survey(block),
+                        ));
+                        continue;
+                    }
+                    scratch.resize(stored.len(), T::zeroed());
+                    let block = &mut scratch[..];
+                    (self.fill)(start, block);
                     survey = survey.union(vectorized(
                         #[inline(always)]
                         || {

@@ -101,8 +101,11 @@ pub(super) fn sum_chosen_of_two<S: Stored>(costs: &[S], labels: &[Label]) -> f64
     vectorized(
         #[inline(always)]
         || {
-            let chosen =
-                |pair: [S; 2], label: Label| if label == 0 { pair[0] } else { pair[1] }.cost();
+            // Both costs are read, so that the choice is a blend and not a gather.
+            let chosen = |[zero, one]: [S; 2], label: Label| {
+                let mask = u64::from(label == 0).wrapping_neg();
+                f64::from_bits(zero.cost().to_bits() & mask | one.cost().to_bits() & !mask)
+            };
             let (pair_groups, last_pairs) = costs.as_chunks::<2>().0.as_chunks::<LANES>();
             let (label_groups, last_labels) = labels.as_chunks::<LANES>();
             let mut sums = [0.0; LANES];

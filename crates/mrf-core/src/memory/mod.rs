@@ -4,6 +4,8 @@
 
 #![allow(unsafe_code)]
 
+mod spares;
+
 use std::alloc::{self, Layout};
 use std::fmt;
 use std::mem::MaybeUninit;
@@ -14,6 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytemuck::{Pod, Zeroable};
 
 use crate::Workers;
+use spares::Allocation;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -61,7 +64,7 @@ pub struct Buffer<T> {
     /// `len` initialised values inside the allocation; dangling if there is none.
     values: NonNull<T>,
     len: usize,
-    allocation: Option<(NonNull<u8>, Layout)>,
+    allocation: Option<Allocation>,
 }
 
 // SAFETY: a buffer owns its values, as a `Vec` does.
@@ -108,9 +111,8 @@ impl<T: Pod + Send> Buffer<T> {
     fn allocate(len: usize) -> Result<(Self, bool), OutOfMemory> {
         /// A huge page is worth its memory if this much of it is used.
         const SMALL: usize = HUGE_PAGE / 2;
-        /// From here on, allocators ask the system for fresh pages, which need no clearing.
-        const LARGE: usize = 16 * HUGE_PAGE;
         const CACHE_LINE: usize = 64;
+        const STAGGERS: usize = 1024;
         static BUFFERS: AtomicUsize = AtomicUsize::new(0);
         const { assert!(align_of::<T>() <= CACHE_LINE) };
 
@@ -121,41 +123,34 @@ impl<T: Pod + Send> Buffer<T> {
         let refused = OutOfMemory { bytes };
         // Arrays that are read side by side must not begin at the same place in a page: they
         // would compete for the same sets of the cache.
-        let (boundary, stagger) = match bytes {
-            ..SMALL => (CACHE_LINE, 0),
+        let (boundary, stagger, slack) = match bytes {
+            ..SMALL => (CACHE_LINE, 0, 0),
             _ => (
                 HUGE_PAGE,
-                BUFFERS.fetch_add(1, Ordering::Relaxed) * 73 % 1024 * CACHE_LINE,
+                BUFFERS.fetch_add(1, Ordering::Relaxed) * 73 % STAGGERS * CACHE_LINE,
+                STAGGERS * CACHE_LINE + SMALL,
             ),
         };
-        let span = bytes
-            .checked_add(stagger)
-            .and_then(|end| end.checked_add(SMALL.min(boundary)));
-        let span = span.ok_or(refused)?;
-        let layout = Layout::array::<u8>(span.saturating_add(boundary)).map_err(|_| refused)?;
+        let size = bytes.checked_add(slack + boundary).ok_or(refused)?;
+        let (allocation, is_zeroed) = Allocation::new(size).ok_or(refused)?;
+        let start = allocation.start();
 
-        // SAFETY: the layout is not empty. It has room to skip less than `boundary` bytes and then
-        // hold `span`, which covers the stagger and the values.
-        unsafe {
-            let start = if bytes < LARGE {
-                alloc::alloc(layout)
-            } else {
-                alloc::alloc_zeroed(layout)
-            };
-            let start = NonNull::new(start).ok_or(refused)?;
+        // SAFETY: there is room to skip less than `boundary` bytes, and then for the values and the
+        // slack, which covers the stagger.
+        let values = unsafe {
             let aligned = start.add(start.addr().get().wrapping_neg() % boundary);
-            prefer_huge_pages(aligned.as_ptr(), span);
-            let values = aligned.add(stagger).cast::<T>();
-            debug_assert!(values.addr().get() + bytes <= start.addr().get() + layout.size());
-            Ok((
-                Self {
-                    values,
-                    len: 0,
-                    allocation: Some((start, layout)),
-                },
-                bytes >= LARGE,
-            ))
-        }
+            prefer_huge_pages(aligned.as_ptr(), bytes + slack);
+            aligned.add(stagger).cast::<T>()
+        };
+        debug_assert!(values.addr().get() + bytes <= start.addr().get() + size);
+        Ok((
+            Self {
+                values,
+                len: 0,
+                allocation: Some(allocation),
+            },
+            is_zeroed,
+        ))
     }
 }
 
@@ -171,9 +166,8 @@ impl<T> Default for Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if let Some((start, layout)) = self.allocation {
-            // SAFETY: `allocate` got it with this layout.
-            unsafe { alloc::dealloc(start.as_ptr(), layout) };
+        if let Some(allocation) = self.allocation.take() {
+            allocation.release();
         }
     }
 }
@@ -236,3 +230,17 @@ unsafe fn prefer_huge_pages(start: *mut u8, len: usize) {
 
 #[cfg(not(target_os = "linux"))]
 unsafe fn prefer_huge_pages(_: *mut u8, _: usize) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_in_the_place_of_a_freed_one_holds_zeros() {
+        for len in [300_000, 300_000, 299_000, 301_000, 300_000] {
+            let mut buffer = Buffer::<u64>::zeros(len, Workers::ONE).unwrap();
+            assert!(buffer.len() == len && buffer.iter().all(|&value| value == 0));
+            buffer.fill(u64::MAX);
+        }
+    }
+}
