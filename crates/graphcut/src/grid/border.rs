@@ -5,18 +5,23 @@
 //! its cut arcs, and rounding its terminal cost less than one more. A cell with a larger excess
 //! stays a root whatever the exact amounts are. The others are *fragile*.
 
-use mrf_core::memory::{Buffer, OutOfMemory};
-use mrf_core::{Workers, vectorized};
+use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, i16x32, i32x16, prelude::*};
+use mrf_core::Workers;
+use mrf_core::memory::{self, OutOfMemory};
+
+use super::cell_set::{CellSet, WORD, for_each_bit};
 use super::flow::Problem;
 use super::narrow::Narrow;
 
-const TASK: usize = 1 << 14;
+/// Cells in one thread's unit of work.
+const TASK: usize = 1 << 16;
 
 pub(super) struct Border {
-    /// The sign of each cell's level: 1 in the source's forest, -1 in the sink's, 0 if free.
-    pub(super) sides: Buffer<i8>,
-    pub(super) fragile: Vec<usize>,
+    /// The sink's forest.
+    pub(super) sinks: CellSet,
+    pub(super) fragile: Vec<u32>,
     /// The ends of the arcs between two sides that are open in the wide network only, or may be.
     pub(super) reopened: Vec<usize>,
 }
@@ -25,7 +30,10 @@ struct Scan<'a> {
     problem: Problem<'a>,
     narrow: &'a Narrow,
     narrow_limit: i16,
-    sides: &'a [i8],
+    level: &'a [i32],
+    sinks: CellSet,
+    /// The cells in neither forest.
+    free: CellSet,
 }
 
 impl Border {
@@ -36,118 +44,132 @@ impl Border {
         level: &[i32],
         workers: Workers,
     ) -> Result<Self, OutOfMemory> {
-        let (sides, _) =
-            Buffer::build(level.len(), 4 * TASK, workers, |start, sides: &mut [i8]| {
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        sides
-                            .iter_mut()
-                            .zip(&level[start..])
-                            .for_each(|(side, level)| *side = level.signum() as i8);
-                    },
-                );
-            })?;
+        let [sinks, free] = sinks_and_free(level, workers)?;
         let scan = Scan {
             problem,
             narrow,
             narrow_limit,
-            sides: &sides,
+            level,
+            sinks,
+            free,
         };
         let parts = workers.map((0..level.len()).step_by(TASK), |start| {
-            let cut_arcs = &mut [0; TASK][..TASK.min(level.len() - start)];
-            vectorized(
-                #[inline(always)]
-                || {
-                    scan.count_cut_arcs(start, cut_arcs);
-                    (
-                        scan.fragile(start, cut_arcs),
-                        scan.reopened(start, cut_arcs.len()),
-                    )
-                },
-            )
+            let cells = start..level.len().min(start + TASK);
+            dispatch!(Level::new(), simd => (scan.fragile(simd, &cells), scan.reopened(simd, &cells)))
         });
         let (fragile, reopened): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        let reopened = [reopened.concat(), scan.wrapping()].concat();
         Ok(Self {
-            sides,
             fragile: fragile.concat(),
-            reopened,
+            reopened: [reopened.concat(), scan.wrapping()].concat(),
+            sinks: scan.sinks,
         })
     }
 }
 
-impl Scan<'_> {
-    /// Counts each cell's edges between the sink's forest and the rest.
-    #[inline(always)]
-    fn count_cut_arcs(&self, start: usize, counts: &mut [u16]) {
-        let own = &self.sides[start..];
-        for stride in self.problem.terms.links.iter().map(|link| link.stride) {
-            let without_tail = stride.saturating_sub(start).min(counts.len());
-            let heads = (0, own.get(stride..).unwrap_or_default());
-            let tails = (without_tail, &self.sides[start.saturating_sub(stride)..]);
-            for (skipped, others) in [heads, tails] {
-                for ((count, own), other) in counts[skipped..]
-                    .iter_mut()
-                    .zip(&own[skipped..])
-                    .zip(others)
-                {
-                    *count += u16::from((own ^ other) < 0);
+fn sinks_and_free(level: &[i32], workers: Workers) -> Result<[CellSet; 2], OutOfMemory> {
+    let words = || memory::zeros::<u64>(level.len().div_ceil(WORD));
+    let (mut sinks, mut free) = (words()?, words()?);
+    let tasks = sinks
+        .chunks_mut(TASK / WORD)
+        .zip(free.chunks_mut(TASK / WORD));
+    workers.for_each(tasks.zip(level.chunks(TASK)), |((sinks, free), level)| {
+        dispatch!(Level::new(), simd => {
+            for (index, (sinks, free)) in sinks.iter_mut().zip(free).enumerate() {
+                let levels = word_of(level, index * WORD, 1);
+                for (part, levels) in levels.as_chunks::<16>().0.iter().enumerate() {
+                    let levels = i32x16::from_slice(simd, levels);
+                    *sinks |= levels.simd_lt(0).to_bitmask() << (16 * part);
+                    *free |= levels.simd_eq(0).to_bitmask() << (16 * part);
                 }
             }
+        });
+    });
+    Ok([sinks, free].map(|words| CellSet { words }))
+}
+
+impl Scan<'_> {
+    #[inline(always)]
+    fn fragile<S: Simd>(&self, simd: S, cells: &Range<usize>) -> Vec<u32> {
+        let Problem { model, terms, .. } = self.problem;
+        let (excess, mut fragile) = (&self.narrow.excess[..], Vec::new());
+        // Below the padding, which stands for no cell.
+        let degree = (2 * terms.links.len()).min(i16::MAX as usize - 1) as i16;
+        for start in cells.clone().step_by(WORD) {
+            let excesses = word_of(excess, start, i16::MAX);
+            let small = within(simd, &excesses, degree);
+            if small == 0 {
+                continue;
+            }
+            // Past the ends of the grid, this and `cut_arcs` may count arcs that are not there.
+            let own = self.sinks.window(start);
+            let on_cut = self
+                .neighbours(start)
+                .fold(0, |cut, start| cut | (own ^ self.sinks.window(start)));
+            for_each_bit(within(simd, &excesses, 0) | (small & on_cut), |bit| {
+                let cell = start + bit;
+                let is_fragile = if on_cut >> bit & 1 == 1 {
+                    excess[cell] == 0
+                        || usize::from(excess[cell].unsigned_abs()) <= self.cut_arcs(cell)
+                } else {
+                    matches!(terms.terminal(model, cell), [zero, one] if zero != one)
+                };
+                if is_fragile {
+                    fragile.push(cell as u32);
+                }
+            });
         }
+        fragile
     }
 
     #[inline(always)]
-    fn fragile(&self, start: usize, cut_arcs: &[u16]) -> Vec<usize> {
-        let Problem { model, terms, .. } = self.problem;
-        let mut fragile = Vec::new();
-        let cells = self.narrow.excess[start..].iter().zip(cut_arcs);
-        for_each_true(
-            cells.map(|(excess, &cut_arcs)| excess.unsigned_abs() <= cut_arcs),
-            |index| {
-                let has_terminal =
-                    || matches!(terms.terminal(model, start + index), [zero, one] if zero != one);
-                if cut_arcs[index] > 0 || has_terminal() {
-                    fragile.push(start + index);
-                }
-            },
-        );
-        fragile
+    fn neighbours(&self, cell: usize) -> impl Iterator<Item = usize> {
+        let links = self.problem.terms.links.iter();
+        links.flat_map(move |link| [cell + link.stride, cell.wrapping_sub(link.stride)])
+    }
+
+    /// The edges of `cell` between the sink's forest and the rest.
+    fn cut_arcs(&self, cell: usize) -> usize {
+        let is_sink = self.sinks.contains(cell);
+        self.neighbours(cell)
+            .filter(|&other| self.sinks.contains(other) != is_sink)
+            .count()
     }
 
     /// Capped arcs and those from the source's forest to a free cell do not start saturated.
     #[inline(always)]
-    fn reopened(&self, start: usize, len: usize) -> Vec<usize> {
-        let (mut reopened, limit) = (Vec::new(), self.narrow_limit);
+    fn reopened<S: Simd>(&self, simd: S, cells: &Range<usize>) -> Vec<usize> {
+        let mut reopened = Vec::new();
         for (number, link) in self.problem.terms.links.iter().enumerate() {
-            let Some(heads) = self.sides.get(start + link.stride..) else {
-                continue;
-            };
-            let [forward, backward] = self.narrow.capacities(number);
-            let edges = self.sides[start..start + len]
-                .iter()
-                .zip(heads)
-                .zip(forward[start..].iter().zip(&backward[start..]));
-            let are_reopened = edges.map(|((&tail, &head), (&forward, &backward))| {
-                (tail != head) & ((forward.max(backward) >= limit) | (tail + head > 0))
-            });
-            for_each_true(are_reopened, |index| {
-                reopened.extend([start + index, start + index + link.stride])
-            });
+            let end = cells.end.min(self.level.len() - link.stride);
+            for start in (cells.start..end).step_by(WORD) {
+                let head = start + link.stride;
+                let cut = self.sinks.window(start) ^ self.sinks.window(head);
+                let mut edges = (self.free.window(start) ^ self.free.window(head)) & !cut;
+                if cut != 0 {
+                    for capacities in self.narrow.capacities(number) {
+                        let capacities = word_of(capacities, start, 0);
+                        edges |= cut & !within(simd, &capacities, self.narrow_limit - 1);
+                    }
+                }
+                for_each_bit(edges, |bit| {
+                    if start + bit < end {
+                        reopened.extend([start + bit, head + bit]);
+                    }
+                });
+            }
         }
         reopened
     }
 
     /// The narrow network lacks the edges that wrap round.
     fn wrapping(&self) -> Vec<usize> {
-        let mut reopened = Vec::new();
+        let (mut reopened, side) = (Vec::new(), |cell: usize| self.level[cell].signum());
         for link in self.problem.terms.links.iter().filter(|link| link.wraps) {
             link.for_each_run(self.problem.grid, |tail, head, len| {
                 if head != tail + link.stride {
                     let edges = (tail..tail + len)
                         .zip(head..)
-                        .filter(|&(tail, head)| self.sides[tail] != self.sides[head]);
+                        .filter(|&(tail, head)| side(tail) != side(head));
                     reopened.extend(edges.flat_map(<[usize; 2]>::from));
                 }
             });
@@ -156,22 +178,24 @@ impl Scan<'_> {
     }
 }
 
-/// Visits the indices of the few true values among at most [`TASK`], which are computed as vectors.
+/// The values from `start` on, and `padding` past the last.
 #[inline(always)]
-fn for_each_true(tests: impl ExactSizeIterator<Item = bool>, mut visit: impl FnMut(usize)) {
-    const WORD: usize = size_of::<u64>();
-    let (mut flags, len) = ([0u8; TASK], tests.len());
-    for (flag, test) in flags[..len].iter_mut().zip(tests) {
-        *flag = u8::from(test);
+fn word_of<T: Copy>(values: &[T], start: usize, padding: T) -> [T; WORD] {
+    let values = &values[start..];
+    values.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [padding; WORD];
+        padded[..values.len()].copy_from_slice(values);
+        padded
+    })
+}
+
+/// A bit for each of `values` whose magnitude is at most `limit`.
+#[inline(always)]
+fn within<S: Simd>(simd: S, values: &[i16; WORD], limit: i16) -> u64 {
+    let mut bits = 0;
+    for (part, values) in values.as_chunks::<32>().0.iter().enumerate() {
+        let values = i16x32::from_slice(simd, values);
+        bits |= values.max(-values).simd_le(limit).to_bitmask() << (32 * part);
     }
-    for (group, flags) in flags.as_chunks::<WORD>().0[..len.div_ceil(WORD)]
-        .iter()
-        .enumerate()
-    {
-        let mut word = u64::from_le_bytes(*flags);
-        while word != 0 {
-            visit(group * WORD + word.trailing_zeros() as usize / 8);
-            word &= word - 1;
-        }
-    }
+    bits
 }

@@ -3,11 +3,12 @@
 //! Any feasible flow gives a lower bound: move each cell's outflow into its unary costs, and no
 //! pairwise term is negative. At a maximum flow that bound is the energy: flow equals cut.
 
-use mrf_core::memory::Buffer;
 use mrf_core::{Label, Workers};
 
+use super::cell_set::CellSet;
 use super::flow::{Flow, Problem};
-use super::wide::{Overlay, Wide};
+use super::overlay::Overlay;
+use super::wide::Wide;
 use crate::search::Network;
 
 impl Flow {
@@ -60,12 +61,9 @@ impl Flow {
         labels: &[Label],
         energy: f64,
     ) {
-        let Problem { model, grid, terms } = problem;
+        let Problem { model, terms, .. } = problem;
         // Without an overlay the narrow flow is the whole flow, as under an overlay with no cut.
-        let uncut = || {
-            Buffer::zeros(grid.cell_count(), Workers::ONE)
-                .and_then(|sides| Overlay::new(sides, 0, Workers::ONE))
-        };
+        let uncut = || Overlay::new(problem, CellSet::default(), Workers::ONE);
         let Ok(mut overlay) = self.overlay.clone().map_or_else(uncut, Ok) else {
             return;
         };

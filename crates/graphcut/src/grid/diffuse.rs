@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use mrf_core::vectorized;
 
+use super::cell_set::{CellSet, WORD};
 use super::slab::Slab;
-use super::unsettled::{Unsettled, WORD};
+use super::sweep::Round;
 
-const SWEEPS_PER_ROUND: usize = 8;
 const MAX_ROUNDS: usize = 12;
+/// Below this many cells, setting the sweeps up costs more than they save.
+const TINY_SLAB: usize = 200;
 /// Sweeps carry flow right across a slab of up to this many cells.
 const SMALL_SLAB: usize = 50_000;
 /// A round sweeps the cells within about this many edges of an unsettled one.
@@ -17,24 +19,45 @@ const REACH: usize = 4;
 /// costs. Round `n` saves about an `n`-th of that.
 const CELLS_PER_UNSETTLED_CELL: usize = 250;
 
+impl Round {
+    /// Costs that were rescaled fill the 16 bits. Rounding then damps the sweeps less, so that
+    /// stronger ones pay, and on a large grid longer ones.
+    pub(super) fn new(cells: usize, is_rescaled: bool) -> Self {
+        const LARGE_GRID: usize = 1 << 20;
+        Self {
+            sweeps: if is_rescaled && cells > LARGE_GRID {
+                16
+            } else {
+                8
+            },
+            damping: if is_rescaled { 5 } else { 4 },
+        }
+    }
+}
+
 impl Slab<'_> {
     /// Sweeps while that pays, and returns the cells at which the search must begin.
-    pub(super) fn diffuse(&mut self, interrupted: &mut dyn FnMut() -> bool) -> Unsettled {
-        let mut unsettled = Unsettled::find(self);
-        if self.excess.len() > SMALL_SLAB && self.lacks_data_term() {
+    pub(super) fn diffuse(
+        &mut self,
+        round: Round,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> CellSet {
+        let mut unsettled = CellSet::unsettled(self);
+        let cells = self.excess.len();
+        if cells < TINY_SLAB || cells > SMALL_SLAB && self.lacks_data_term() {
             return unsettled;
         }
-        for round in 1..=MAX_ROUNDS {
+        for number in 1..=MAX_ROUNDS {
             let ranges = self.surroundings(&unsettled);
             let (cost, saving) = (
                 ranges.iter().map(Range::len).sum(),
-                unsettled.count() * CELLS_PER_UNSETTLED_CELL / round,
+                unsettled.count() * CELLS_PER_UNSETTLED_CELL / number,
             );
             if saving <= cost || interrupted() {
                 break;
             }
-            self.sweep(&ranges, SWEEPS_PER_ROUND, interrupted);
-            unsettled = Unsettled::find(self);
+            self.sweep(&ranges, round, interrupted);
+            unsettled = CellSet::unsettled(self);
         }
         unsettled
     }
@@ -54,7 +77,7 @@ impl Slab<'_> {
     }
 
     /// The words of cells within [`REACH`] edges of a word with an unsettled cell, as ranges.
-    fn surroundings(&self, unsettled: &Unsettled) -> Vec<Range<usize>> {
+    fn surroundings(&self, unsettled: &CellSet) -> Vec<Range<usize>> {
         let mut near: Vec<bool> = unsettled.words.iter().map(|&word| word != 0).collect();
         let mut before = near.clone();
         for lane in &self.lanes {

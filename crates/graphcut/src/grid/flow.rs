@@ -7,10 +7,12 @@ use mrf_core::{Grid, Model, Run, Workers, vectorized};
 
 use super::border::Border;
 use super::narrow::Narrow;
+use super::overlay::Overlay;
 use super::scale::Scale;
 use super::slab::Slab;
+use super::sweep::Round;
 use super::terms::Terms;
-use super::wide::{Overlay, Wide};
+use super::wide::Wide;
 use crate::search::{BLOCK, Forest, Fronts, Goal, Search};
 
 /// A model and its flow network.
@@ -100,6 +102,7 @@ impl Flow {
     /// Plants the forests, and does what can be done within each slab.
     fn solve_slabs(&mut self, problem: Problem<'_>, run: &mut Run<'_>) -> Fronts {
         let ranges = slab_ranges(problem, run.workers());
+        let round = Round::new(problem.grid.cell_count(), self.scale.is_rescaled);
         let slabs = self
             .narrow
             .slabs(&ranges)
@@ -107,7 +110,7 @@ impl Flow {
             .zip(self.forest.groves(&ranges));
         let parts = run.map(slabs, |(mut slab, mut grove), interrupt| {
             let interrupted = &mut || interrupt.is_raised();
-            let unsettled = slab.diffuse(interrupted);
+            let unsettled = slab.diffuse(round, interrupted);
             let mut fronts = Fronts::default();
             vectorized(
                 #[inline(always)]
@@ -180,9 +183,8 @@ impl Flow {
                     .into_iter()
                     .for_each(|cell| fronts.activate(cell, level[cell]));
                 fragile = border.fragile;
-                let room = 2 * fragile.len() * (1 + 2 * problem.terms.links.len());
                 self.overlay
-                    .insert(Overlay::new(border.sides, room, workers)?)
+                    .insert(Overlay::new(problem, border.sinks, workers)?)
             }
         };
         let mut wide = Wide {
@@ -191,9 +193,12 @@ impl Flow {
             narrow: &self.narrow,
             overlay,
         };
+        let mut unsettled = edited.to_vec();
+        if !fragile.is_empty() {
+            unsettled.extend(wide.gather(&self.forest, &fragile)?);
+        }
         edited.iter().for_each(|&cell| wide.refit_cell(cell));
-        let mut search = Search::new(wide, self.forest.whole(), fronts);
-        let unsettled = [edited, &search.gather(&fragile)].concat();
+        let search = Search::new(wide, self.forest.whole(), fronts);
         Ok(search.resume(&unsettled, Goal::SinkSide, interrupted))
     }
 }

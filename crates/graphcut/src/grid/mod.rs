@@ -1,12 +1,15 @@
 //! The minimum cut on a grid, kept from one solve to the next.
 
 mod border;
+mod cell_set;
 mod certificate;
 mod diffuse;
 mod flow;
+mod gather;
 mod link;
 mod narrow;
 mod normal_form;
+mod overlay;
 mod rounding;
 mod scale;
 mod slab;

@@ -79,6 +79,7 @@ impl NarrowCapacity {
         Ok(Self::Rounded(rounded.into()))
     }
 
+    #[inline(always)]
     fn by_tail(&self) -> &[i16] {
         match self {
             Self::Weights(costs, skipped) => match costs.as_slice() {
@@ -166,12 +167,17 @@ impl Narrow {
         cell: usize,
     ) {
         rounding::terminals(model, terms, scale, cell, &mut self.excess[cell..=cell]);
+        self.excess[cell] -= self.outflow(cell);
+    }
+
+    /// The net flow out of `cell`.
+    #[inline(always)]
+    pub(super) fn outflow(&self, cell: usize) -> i16 {
         let at = |link: &NarrowLink, tail: usize| link.flow.get(tail).copied().unwrap_or(0);
-        let outflows = self
-            .links
+        self.links
             .iter()
-            .map(|link| at(link, cell) - at(link, cell.wrapping_sub(link.stride)));
-        self.excess[cell] -= outflows.sum::<i16>();
+            .map(|link| at(link, cell) - at(link, cell.wrapping_sub(link.stride)))
+            .sum()
     }
 
     /// Subtracts from each of `values` the net flow out of the cells from `start` on.
@@ -198,6 +204,7 @@ impl Narrow {
     }
 
     /// The capacities of a link by tail: to the head, and back.
+    #[inline(always)]
     pub(super) fn capacities(&self, link: usize) -> [&[i16]; 2] {
         self.links[link]
             .capacities
@@ -224,6 +231,15 @@ impl Narrow {
                 capacities[arc & 1].by_tail()[tail],
             )
         })
+    }
+
+    /// The residual capacities of an arc of the edge at `tail`, and of its reverse.
+    #[inline(always)]
+    pub(super) fn residuals(&self, arc: usize, tail: usize) -> [i16; 2] {
+        let ([forward, backward], flow) =
+            (self.capacities(arc / 2), self.links[arc / 2].flow[tail]);
+        let residuals = [forward[tail] - flow, backward[tail] + flow];
+        [residuals[arc & 1], residuals[!arc & 1]]
     }
 
     /// Splits the cells into consecutive `ranges`. The edges between two slabs belong to neither.

@@ -3,7 +3,7 @@
 //! Capacities round down, so that a narrow flow is feasible. Terminal costs round to the nearest
 //! unit, so that over a region their errors cancel.
 
-use fearless_simd::{Level, dispatch, f64x4, i32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x8, f64x4, i32x8, prelude::*};
 use mrf_core::{CostSlice, Model, Stored, vectorized};
 
 use super::link::Capacity;
@@ -102,7 +102,7 @@ fn round<const DOWN: bool>(
 struct Rounding<const DOWN: bool> {
     factor: f64,
     per_unit: f64,
-    limit: f64,
+    limit: f32,
 }
 
 impl<const DOWN: bool> Rounding<DOWN> {
@@ -115,17 +115,18 @@ impl<const DOWN: bool> Rounding<DOWN> {
 
     #[inline(always)]
     fn eight<S: Simd>(&self, simd: S, costs: &[f64]) -> i32x8<S> {
-        self.four(simd, &costs[..4])
-            .narrow(self.four(simd, &costs[4..]))
-            .to_int()
+        // Whole numbers within the limit are exact in 32 bits, and the others stay beyond it.
+        let units = self
+            .four(simd, &costs[..4])
+            .narrow(self.four(simd, &costs[4..]));
+        // Zero times +inf, and +inf less +inf, are NaN here and mean zero.
+        let units = units.simd_eq(units).select(units, f32x8::splat(simd, 0.0));
+        units.min(self.limit).max(-self.limit).to_int()
     }
 
     #[inline(always)]
     fn four<S: Simd>(&self, simd: S, costs: &[f64]) -> f64x4<S> {
         let units = f64x4::from_slice(simd, costs) * self.factor * self.per_unit;
-        // Zero times +inf, and +inf less +inf, are NaN here and mean zero.
-        let units = units.simd_eq(units).select(units, f64x4::splat(simd, 0.0));
-        let units = units.min(self.limit).max(-self.limit);
         if DOWN {
             units.floor()
         } else {

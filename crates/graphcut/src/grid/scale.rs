@@ -20,6 +20,8 @@ const LOWEST_EXPONENT: i32 = -980;
 pub(super) struct Scale {
     /// The narrow unit is two to this power.
     pub(super) narrow_exponent: i32,
+    /// The costs are not small integers, and the unit was chosen to fill the 16 bits.
+    pub(super) is_rescaled: bool,
     /// The highest narrow capacity.
     pub(super) narrow_limit: i16,
     /// Two to this power is at least every capacity, or else more than a minimum cut.
@@ -90,7 +92,8 @@ impl Scale {
         }
 
         let integer = capacities.integer && terminals.integer;
-        let narrow_exponent = if integer && capacities.max <= f64::from(narrow_limit) {
+        let is_rescaled = !integer || capacities.max > f64::from(narrow_limit);
+        let narrow_exponent = if !is_rescaled {
             0
         } else {
             // A few huge capacities must not round all the others to nothing.
@@ -110,6 +113,7 @@ impl Scale {
         };
         let mut scale = Self {
             narrow_exponent,
+            is_rescaled,
             narrow_limit,
             ceiling_exponent,
             degree_bits,
@@ -187,6 +191,12 @@ impl Scale {
     #[inline]
     pub(super) fn widen(&self, narrow: i16) -> i128 {
         i128::from(narrow) << (self.narrow_exponent - self.wide_exponent())
+    }
+
+    /// A flow in wide units, in narrow ones and rounded down.
+    #[inline]
+    pub(super) fn whole_narrow_units(&self, wide: i128) -> i128 {
+        wide >> (self.narrow_exponent - self.wide_exponent())
     }
 
     #[inline]

@@ -19,19 +19,26 @@ const BAND: usize = 16 * PIECE;
 /// Below this stride, a vector of edges shares cells with itself or with the one before.
 const SHORT_STRIDE: usize = 2 * LANES;
 
-/// An edge moves all but 2⁻⁴ of the difference: successive over-relaxation with a factor of 1.875.
-const OVER_RELAXED: u32 = 4;
-/// An edge moves half the difference. The last sweep does, to calm the ripples of the others.
+/// The damping that moves half the difference. The last sweep has it, to calm the ripples of the others.
 const AVERAGING: u32 = 1;
 
 type Vector = [i16; LANES];
 
+/// The sweeps that share one trip through memory.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    pub(super) sweeps: usize,
+    /// An edge moves all but two to the power `-damping` of the difference. With 4, that is
+    /// successive over-relaxation with a factor of 1.875.
+    pub(super) damping: u32,
+}
+
 impl Slab<'_> {
-    /// Sweeps `count` times over the edges whose tails lie in `ranges`, which are in order.
+    /// Sweeps over the edges whose tails lie in `ranges`, which are in order.
     pub(super) fn sweep(
         &mut self,
         ranges: &[Range<usize>],
-        count: usize,
+        round: Round,
         interrupted: &mut dyn FnMut() -> bool,
     ) {
         let strides = self
@@ -54,7 +61,7 @@ impl Slab<'_> {
             .map(|lane| alternation(lane.stride))
             .collect();
         for pieces in bands {
-            dispatch!(Level::new(), simd => self.sweep_band(simd, &pieces, count, layer + PIECE, &alternations, interrupted));
+            dispatch!(Level::new(), simd => self.sweep_band(simd, &pieces, round, layer + PIECE, &alternations, interrupted));
         }
     }
 
@@ -64,21 +71,21 @@ impl Slab<'_> {
         &mut self,
         simd: S,
         pieces: &[Range<usize>],
-        count: usize,
+        round: Round,
         lag: usize,
         alternations: &[Vec<i16>],
         interrupted: &mut dyn FnMut() -> bool,
     ) {
         let mut steps = [0; PIECE + 2 * SHORT_STRIDE];
-        let mut next_pieces = vec![0; count];
+        let mut next_pieces = vec![0; round.sweeps];
         let fronts = pieces.iter().map(|piece| piece.start).chain([usize::MAX]);
         for (number, front) in fronts.enumerate() {
             if number % 64 == 63 && interrupted() {
                 return;
             }
             for (sweep, next) in next_pieces.iter_mut().enumerate() {
-                let damping = if sweep + 1 < count {
-                    OVER_RELAXED
+                let damping = if sweep + 1 < round.sweeps {
+                    round.damping
                 } else {
                     AVERAGING
                 };

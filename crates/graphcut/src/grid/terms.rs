@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use mrf_core::{Costs, Model};
+use mrf_core::{Costs, Model, Stored, with_stored};
 
 use super::link::{Capacity, Link};
 
@@ -40,11 +40,16 @@ impl Terms {
     }
 
     /// The costs of labels 0 and 1 at `cell`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn terminal(&self, model: &Model, cell: usize) -> [f64; 2] {
-        [2 * cell, 2 * cell + 1].map(|index| {
-            model.unary().get(index) + self.extra.as_ref().map_or(0.0, |extra| extra.get(index))
-        })
+        let [zero, one] = pair(model.unary(), cell);
+        match &self.extra {
+            None => [zero, one],
+            Some(extra) => {
+                let [more_zero, more_one] = pair(extra, cell);
+                [zero + more_zero, one + more_one]
+            }
+        }
     }
 
     /// Visits the costs of labels 0 and 1 at `cells`, a block at a time, with the block's place in them.
@@ -69,4 +74,9 @@ impl Terms {
             visit(start - cells.start, costs.as_chunks().0);
         }
     }
+}
+
+#[inline(always)]
+fn pair(costs: &Costs, cell: usize) -> [f64; 2] {
+    with_stored!(costs, costs => [costs[2 * cell].cost(), costs[2 * cell + 1].cost()])
 }

@@ -2,27 +2,21 @@
 
 use fearless_simd::{Level, dispatch, i16x32, prelude::*};
 
+use super::cell_set::{CellSet, WORD};
 use super::slab::Slab;
 
-/// Cells in one word of an [`Unsettled`] set.
-pub(super) const WORD: usize = u64::BITS as usize;
-
-/// The ends of those arcs, as one bit for each cell.
-pub(super) struct Unsettled {
-    pub(super) words: Vec<u64>,
-}
-
-impl Unsettled {
-    pub(super) fn find(slab: &Slab<'_>) -> Self {
+impl CellSet {
+    /// The ends of those arcs.
+    pub(super) fn unsettled(slab: &Slab<'_>) -> Self {
         let mut set = Self {
             words: vec![0; slab.excess.len().div_ceil(WORD) + 1],
         };
-        dispatch!(Level::new(), simd => set.add(simd, slab));
+        dispatch!(Level::new(), simd => set.add_unsettled(simd, slab));
         set
     }
 
     #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, slab: &Slab<'_>) {
+    fn add_unsettled<S: Simd>(&mut self, simd: S, slab: &Slab<'_>) {
         // Short enough that the excesses stay in the cache from one lane to the next.
         const PIECE: usize = 64 * WORD;
         for start in (0..slab.excess.len()).step_by(PIECE) {
@@ -54,22 +48,6 @@ impl Unsettled {
                     self.words[head / WORD] |= shifted as u64;
                     self.words[head / WORD + 1] |= (shifted >> WORD) as u64;
                 }
-            }
-        }
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.words
-            .iter()
-            .map(|word| word.count_ones() as usize)
-            .sum()
-    }
-
-    pub(super) fn for_each(&self, mut visit: impl FnMut(usize)) {
-        for (index, mut word) in self.words.iter().copied().enumerate() {
-            while word != 0 {
-                visit(index * WORD + word.trailing_zeros() as usize);
-                word &= word - 1;
             }
         }
     }

@@ -1,43 +1,14 @@
 //! The true network in 128-bit units, as an overlay on the narrow flow.
 //!
-//! The flow starts as the narrow one, with the arcs of its cut filled to their true capacities.
-//! That leaves little to do, so only the cells that more flow passes through get a record.
-
-use mrf_core::Workers;
-use mrf_core::memory::{self, Buffer, OutOfMemory};
+//! The flow starts as the narrow one, with the arcs of its cut filled to their true capacities, and
+//! with the handovers of `gather.rs`. That leaves little to do, so only the cells that more flow
+//! passes through get a record.
 
 use super::flow::Problem;
 use super::narrow::Narrow;
+use super::overlay::{Overlay, UNTOUCHED};
 use super::scale::Scale;
-use crate::search::Network;
-
-/// Stands for a number that still has its starting value.
-const UNTOUCHED: i128 = i128::MIN;
-
-#[derive(Debug, Clone)]
-pub(super) struct Overlay {
-    /// Negative on the sink's side of the narrow cut.
-    sides: Buffer<i8>,
-    /// For each cell, one more than the number of its record; 0 if its flow is the starting one.
-    slots: Buffer<u32>,
-    /// A cell's excess, then the residual capacity of each of its arcs; each may be [`UNTOUCHED`].
-    records: Vec<i128>,
-}
-
-impl Overlay {
-    /// `room` is a guess at the numbers that the records will hold.
-    pub(super) fn new(
-        sides: Buffer<i8>,
-        room: usize,
-        workers: Workers,
-    ) -> Result<Self, OutOfMemory> {
-        Ok(Self {
-            slots: Buffer::zeros(sides.len(), workers)?,
-            sides,
-            records: memory::with_capacity(room)?,
-        })
-    }
-}
+use crate::search::{Network, for_each_arc};
 
 /// Arcs are numbered as in a slab, and here include those that wrap round.
 pub(super) struct Wide<'a> {
@@ -60,7 +31,7 @@ fn ends(node: usize, arc: usize, neighbour: usize) -> (usize, usize) {
 impl Wide<'_> {
     /// Brings the excess of `cell` up to date with its unary costs.
     pub(super) fn refit_cell(&mut self, cell: usize) {
-        if self.overlay.slots[cell] > 0 {
+        if self.overlay.record(cell).is_some() {
             *self.entry(cell, 0, |_| 0) = self.terminal(cell) - self.outflow(cell);
         }
     }
@@ -75,10 +46,12 @@ impl Wide<'_> {
     }
 
     pub(super) fn current_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
-        self.touched(node, 1 + arc)
+        self.overlay
+            .touched(node, 1 + arc)
             .unwrap_or_else(|| self.starting_residual(node, arc, neighbour))
     }
 
+    #[inline(always)]
     pub(super) fn terminal(&self, cell: usize) -> i128 {
         self.scale
             .wide_terminal(self.problem.terms.terminal(self.problem.model, cell))
@@ -101,41 +74,63 @@ impl Wide<'_> {
     #[inline(always)]
     fn starts_saturated(&self, node: usize, arc: usize, neighbour: usize) -> bool {
         let is_rounded_only = |(_, capacity)| capacity < self.scale.narrow_limit;
-        self.overlay.sides[node] >= 0
-            && self.overlay.sides[neighbour] < 0
+        !self.overlay.sinks.contains(node)
+            && self.overlay.sinks.contains(neighbour)
             && self
                 .narrow_arc(node, arc, neighbour)
                 .is_some_and(is_rounded_only)
     }
 
+    /// The flow along an arc that fills it, or its reverse, from the narrow capacity to the true one.
     #[inline(always)]
-    fn starting_flow(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
-        if self.starts_saturated(node, arc, neighbour) {
-            self.capacity(node, arc, neighbour)
-        } else if self.starts_saturated(neighbour, arc ^ 1, node) {
-            -self.capacity(neighbour, arc ^ 1, node)
-        } else {
-            self.narrow_arc(node, arc, neighbour)
-                .map_or(0, |(flow, _)| self.scale.widen(flow))
-        }
+    fn top_up(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
+        let sinks = &self.overlay.sinks;
+        let (from, arc, to) = match (sinks.contains(node), sinks.contains(neighbour)) {
+            (false, true) => (node, arc, neighbour),
+            (true, false) => (neighbour, arc ^ 1, node),
+            _ => return 0,
+        };
+        let rest = match self.narrow_arc(from, arc, to) {
+            Some((flow, capacity)) if capacity < self.scale.narrow_limit => {
+                self.capacity(from, arc, to) - self.scale.widen(flow)
+            }
+            _ => 0,
+        };
+        if from == node { rest } else { -rest }
+    }
+
+    #[inline(always)]
+    fn handovers(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
+        self.overlay.handover(node, arc) - self.overlay.handover(neighbour, arc ^ 1)
     }
 
     #[inline(never)]
     fn starting_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
-        self.capacity(node, arc, neighbour) - self.starting_flow(node, arc, neighbour)
+        let narrow = self
+            .narrow_arc(node, arc, neighbour)
+            .map_or(0, |(flow, _)| flow);
+        self.capacity(node, arc, neighbour)
+            - self.scale.widen(narrow)
+            - self.top_up(node, arc, neighbour)
+            - self.handovers(node, arc, neighbour)
+    }
+
+    #[inline(always)]
+    pub(super) fn excess_before_handovers(&self, cell: usize) -> i128 {
+        let mut excess = self.terminal(cell) - self.scale.widen(self.narrow.outflow(cell));
+        for_each_arc!(self, cell, |arc, neighbour| {
+            excess -= self.top_up(cell, arc, neighbour);
+        });
+        excess
     }
 
     #[inline(never)]
     fn starting_excess(&self, cell: usize) -> i128 {
-        let flow = |arc| Some(self.starting_flow(cell, arc, self.neighbour(cell, arc)?));
-        self.terminal(cell) - (0..self.degree()).filter_map(flow).sum::<i128>()
-    }
-
-    #[inline(always)]
-    fn touched(&self, cell: usize, field: usize) -> Option<i128> {
-        let number = (self.overlay.slots[cell] as usize).checked_sub(1)?;
-        Some(self.overlay.records[number * (1 + self.degree()) + field])
-            .filter(|&value| value != UNTOUCHED)
+        let mut excess = self.excess_before_handovers(cell);
+        for_each_arc!(self, cell, |arc, neighbour| {
+            excess -= self.handovers(cell, arc, neighbour);
+        });
+        excess
     }
 
     /// A field of the record of `cell`, which gets its `starting` value when it is first used.
@@ -146,14 +141,8 @@ impl Wide<'_> {
         field: usize,
         starting: impl FnOnce(&Self) -> i128,
     ) -> &mut i128 {
-        let fields = 1 + self.degree();
-        let Overlay { slots, records, .. } = &mut *self.overlay;
-        if slots[cell] == 0 {
-            records.resize(records.len() + fields, UNTOUCHED);
-            slots[cell] = (records.len() / fields) as u32;
-        }
-        let index = (slots[cell] as usize - 1) * fields + field;
-        if records[index] == UNTOUCHED {
+        let index = self.overlay.place(cell, field);
+        if self.overlay.records[index] == UNTOUCHED {
             self.overlay.records[index] = starting(self);
         }
         &mut self.overlay.records[index]
@@ -187,7 +176,7 @@ impl Network for Wide<'_> {
 
     #[inline(always)]
     fn is_open(&self, node: usize, arc: usize, neighbour: usize) -> bool {
-        if let Some(residual) = self.touched(node, 1 + arc) {
+        if let Some(residual) = self.overlay.touched(node, 1 + arc) {
             return residual > 0;
         }
         self.narrow_arc(node, arc, neighbour)

@@ -42,6 +42,12 @@ impl Forest {
         })
     }
 
+    /// The arc from `node` to its parent.
+    #[inline(always)]
+    pub(crate) fn parent_arc(&self, node: usize) -> Option<usize> {
+        self.parent[node].checked_sub(FIRST_ARC).map(usize::from)
+    }
+
     pub(crate) fn whole(&mut self) -> Grove<'_> {
         Grove {
             level: &mut self.level,

@@ -21,7 +21,6 @@
 mod adopt;
 mod augment;
 mod forest;
-mod gather;
 mod grow;
 mod queue;
 
@@ -63,7 +62,7 @@ macro_rules! for_each_arc {
         }
     };
 }
-use for_each_arc;
+pub(crate) use for_each_arc;
 
 /// How far a search goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
