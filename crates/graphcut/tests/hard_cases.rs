@@ -229,3 +229,26 @@ fn a_cancelled_solve_gives_a_valid_bound_and_can_be_resumed() {
         optimum.labels
     );
 }
+
+#[test]
+fn many_specks_that_round_to_nothing_outweigh_one_strong_cell() {
+    // On one thread, so long a chain gets no sweeps, which would spread the strong cell's excess.
+    const CELLS: usize = 60_000;
+    for (speck, specks_win) in [(5e-5, false), (1e-4, true)] {
+        for strong in 0..2 {
+            let mut unary = Array2::zeros((CELLS, 2));
+            unary.column_mut(strong).fill(speck);
+            unary[[0, 1 - strong]] = 4.0;
+            let model = Model::grid(&unary, Pairwise::potts())
+                .weight(500.0)
+                .build()
+                .unwrap();
+            let labels = GraphCut
+                .solve(&model, &mut Control::new().threads(1))
+                .unwrap()
+                .labels;
+            let winner = if specks_win { 1 - strong } else { strong };
+            assert!(labels.iter().all(|&label| label as usize == winner));
+        }
+    }
+}
