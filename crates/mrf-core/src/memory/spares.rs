@@ -11,7 +11,7 @@ use std::sync::Mutex;
 /// The most that is kept, in bytes.
 const CAPACITY: usize = 64 << 20;
 /// Smaller allocations are left to the allocator.
-const SMALLEST: usize = 1 << 20;
+const SMALLEST: usize = 64 << 10;
 
 /// The oldest first. Nobody waits for the lock, so a forked process cannot hang on it.
 static SPARES: Mutex<VecDeque<Allocation>> = Mutex::new(VecDeque::new());
