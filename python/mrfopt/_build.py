@@ -36,7 +36,7 @@ def grid(
     else:
         kind = _shared_kind(pairwise, "(L, L)")
         directions = [
-            (_offset(offset), _weights(f"the weights of offset {offset}", values))
+            (_offset(offset), _weights(values))
             for offset, values in _by_offset(weights, axes).items()
         ]
     if mask is not None:
@@ -62,7 +62,9 @@ def _by_offset(weights: GridWeights, axes: int) -> ByOffset:
     per_axis: Sequence[ArrayLike] | Array
     if weights is None:
         per_axis = [1.0] * axes
-    elif not isinstance(weights, Sequence) and np.ndim(weights) == 0:
+    elif isinstance(weights, int | float):
+        per_axis = [float(weights)] * axes
+    elif not isinstance(weights, Sequence) and np.asarray(weights).ndim == 0:
         per_axis = [weights] * axes
     elif axes == 1 and (bare := np.asarray(weights)).ndim == 1:
         per_axis = bare if len(bare) == 1 else [bare]
@@ -79,8 +81,10 @@ def _by_offset(weights: GridWeights, axes: int) -> ByOffset:
     }
 
 
-def _weights(name: str, values: ArrayLike) -> Array | float:
-    array = _arrays.numbers(name, values)
+def _weights(values: ArrayLike) -> Array | float:
+    if isinstance(values, float):
+        return values
+    array = _arrays.numbers("weights", values)
     return array if array.ndim else float(array)
 
 
@@ -120,7 +124,7 @@ def graph(
         used = int(labels.max(initial=0)) + 1
         listed = labels, len(kind) if isinstance(kind, np.ndarray) else used
     own_labels = None if counts is None else (counts, listed)
-    factors = 1.0 if weights is None else _weights("weights", weights)
+    factors = 1.0 if weights is None else _weights(weights)
     return _native.graph(costs, ends, kind, tables, factors, own_labels, threads)
 
 

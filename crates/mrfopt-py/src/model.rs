@@ -3,6 +3,7 @@
 use mrfopt::{Label, LabelCost, LabelSets, ModelError, Summary, Workers};
 use numpy::{IntoPyArray, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
+use pyo3::types::PyFloat;
 
 use crate::arrays::{Numbers, View};
 use crate::error::Result;
@@ -12,10 +13,20 @@ use crate::terms::{Factor, SharedKind};
 pub(crate) struct Model(pub(crate) mrfopt::Model);
 
 /// One weight, or an array. `A` is borrowed from Python, and then viewed without the GIL.
-#[derive(FromPyObject)]
 pub(crate) enum Weights<A> {
     Each(A),
     All(f64),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Weights<Numbers<'py>> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.cast::<PyFloat>() {
+            Ok(weight) => Ok(Self::All(weight.value())),
+            Err(_) => object.extract().map(Self::Each),
+        }
+    }
 }
 
 impl Weights<Numbers<'_>> {

@@ -36,3 +36,8 @@ pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, 
 pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};
 pub use solvers::{Auto, ChoiceError, NamedSolver, SOLVERS, SolverEntry, SolverOption};
 pub use summary::Summary;
+
+/// The manual's Rust examples, as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/models.md")]
+struct Manual;

@@ -3,4 +3,5 @@
 #![cfg(test)]
 
 mod folder;
+mod models;
 mod segment;

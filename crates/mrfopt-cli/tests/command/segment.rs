@@ -1,6 +1,6 @@
 //! `mrfopt segment` from end to end.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use mrfopt::vision::{Samples, read_image};
 use serde_json::Value;

@@ -1,0 +1,23 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import mrfopt
+
+
+@pytest.fixture
+def brute_force():
+    def lowest(model):
+        size = int(np.prod(model.shape))
+        labellings = itertools.product(range(model.label_count), repeat=size)
+        return min(model.energy(list(labels)) for labels in labellings)
+
+    return lowest
+
+
+@pytest.fixture(scope="session")
+def noisy_grid():
+    """Large enough that building and cutting use every thread."""
+    unary = np.random.default_rng(0).integers(0, 30, (600, 500, 2))
+    return mrfopt.Model.grid(unary, mrfopt.Potts(), 6)
