@@ -101,6 +101,7 @@ impl Assembly {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn add_pair(&mut self, [first, second]: [usize; 2], start: usize, weight: f64) {
         if first == second {
             return self.add_unary(first, start, self.sets.count(first) + 1, weight);

@@ -3,6 +3,8 @@
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 
+use liblzma::stream::{CONCATENATED, Stream};
+
 use crate::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,13 +59,12 @@ impl Compression {
         file: impl BufRead + Send + 'a,
     ) -> io::Result<Box<dyn Read + Send + 'a>> {
         /// `xz -9` needs 65 MiB.
-        const XZ_MEMORY_KIB: u32 = 1 << 20;
+        const XZ_MEMORY: u64 = 1 << 30;
         Ok(match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-            Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(
+            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_stream(
                 file,
-                true,
-                XZ_MEMORY_KIB,
+                Stream::new_stream_decoder(XZ_MEMORY, CONCATENATED)?,
             )),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(file)?),
@@ -88,10 +89,7 @@ impl Compression {
                 file,
                 flate2::Compression::new(3)
             )),
-            Self::Xz => through!(lzma_rust2::XzWriter::new(
-                file,
-                lzma_rust2::XzOptions::with_preset(1)
-            )?),
+            Self::Xz => through!(liblzma::write::XzEncoder::new(file, 1)),
             Self::Bzip2 => through!(bzip2::write::BzEncoder::new(file, Default::default())),
             Self::Zstd => through!({
                 let mut encoder = zstd::Encoder::new(file, 0)?;

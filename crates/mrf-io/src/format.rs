@@ -150,7 +150,10 @@ impl Format {
             ["p", "max", _, _] | ["p", _, _] => Self::Bk,
             _ if is_wcsp => Self::Wcsp,
             _ if text.trim_start().starts_with('#') && text.contains("vartype") => Self::Coo,
-            [_, _] if are_counts(&first) => {
+            [_, _, ref rest @ ..]
+                if are_counts(&first[..2])
+                    && rest.iter().all(|word| word.parse::<f64>().is_err()) =>
+            {
                 let cause = "this may be a matrix to minimise or a graph to cut";
                 return Err(Fault::unknown_format(cause, &[Self::BiqMac, Self::MaxCut]));
             }

@@ -4,13 +4,19 @@ use std::fmt::Display;
 
 use crate::error::{Result, refuse};
 
+/// Up to here, `f64` holds every integer.
+pub(crate) const MAX_EXACT: f64 = (1u64 << 53) as f64;
 /// The most bytes of content that any file may have.
 const MAX_CONTENT: u64 = 256 << 30;
 /// Compressed data may expand to this many bytes, and [`EXPANSION`] times its size more.
 const FREE_CONTENT: u64 = 1 << 30;
 const EXPANSION: u64 = 200;
 /// Any file may imply this many numbers without listing them, and [`IMPLIED_PER_BYTE`] more.
-const FREE_IMPLIED: u64 = 1 << 25;
+#[allow(
+    unexpected_cfgs,
+    reason = "a fuzzer would spend its time on large, empty models"
+)]
+const FREE_IMPLIED: u64 = if cfg!(fuzzing) { 1 << 14 } else { 1 << 25 };
 const IMPLIED_PER_BYTE: u64 = 32;
 /// A byte of a compressed file counts as this many.
 const USUAL_EXPANSION: u64 = 8;
@@ -73,6 +79,7 @@ impl Allowance {
     }
 
     /// Takes room for `count` numbers that the file need not list.
+    #[inline]
     pub(crate) fn spend(&mut self, count: usize, what: impl Display) -> Result<()> {
         if count > self.left() {
             refuse!(
@@ -99,6 +106,7 @@ pub(crate) fn too_expanded(limit: u64) -> String {
 }
 
 /// The number of entries of a table of `shape`, or `usize::MAX`.
+#[inline]
 pub(crate) fn table_size(shape: impl IntoIterator<Item = usize>) -> usize {
     shape.into_iter().fold(1, usize::saturating_mul)
 }

@@ -7,7 +7,7 @@ use mrf_core::ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
 use mrf_core::{CostArray, memory};
 
 use crate::error::{Fault, Result, refuse};
-use crate::limits::table_size;
+use crate::limits::{MAX_EXACT, table_size};
 
 pub(crate) const SIGNATURE: &[u8] = b"\x93NUMPY";
 /// As in NumPy.
@@ -129,15 +129,24 @@ impl Array {
     /// `convert` of each value, in C order.
     pub(crate) fn try_map<T>(&self, convert: impl Fn(f64) -> Result<T>) -> Result<Vec<T>> {
         let mut values = memory::with_capacity(self.len())?;
+        self.try_for_each(&mut |number| {
+            values.push(convert(number)?);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// Not generic, so that it is compiled once for each type of array.
+    fn try_for_each(&self, visit: &mut dyn FnMut(f64) -> Result<()>) -> Result<()> {
         with_view!(self, view => for &value in &view {
             #[allow(clippy::unnecessary_cast, reason = "one of the types is f64")]
-            let (number, whole) = (value as f64, value as i128);
-            if self.dtype.0 != b'f' && number.abs() >= (1u64 << 53) as f64 && number as i128 != whole {
+            let number = value as f64;
+            if self.dtype.0 != b'f' && number.abs() >= MAX_EXACT && number as i128 != value as i128 {
                 refuse!("{value} is not exact as a 64-bit float (+inf forbids a choice)");
             }
-            values.push(convert(number)?);
+            visit(number)?;
         });
-        Ok(values)
+        Ok(())
     }
 
     /// The values in C order, which must be whole numbers from 0 to 2^32 - 1.

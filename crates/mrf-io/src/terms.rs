@@ -10,8 +10,6 @@ use crate::error::{Fault, Result};
 use crate::limits::table_size;
 use crate::text::Printer;
 
-/// Up to here, `f64` holds every integer.
-pub(crate) const MAX_EXACT: f64 = (1u64 << 53) as f64;
 /// The most entries of a table that is written out in full from a shorter form.
 const MAX_TABLE: usize = 1 << 26;
 

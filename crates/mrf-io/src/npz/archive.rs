@@ -81,16 +81,25 @@ impl<'a> Arrays<'a> {
 
     /// A list of whole numbers, or rows of `width` of them.
     pub(super) fn indices(&mut self, name: &str, width: Option<usize>) -> Result<Option<Vec<u32>>> {
-        self.take_as(name, |array| {
-            check_rows(&array, width)?;
-            array.indices()
-        })
+        self.list(name, width, Array::indices)
     }
 
     pub(super) fn numbers(&mut self, name: &str) -> Result<Option<Vec<f64>>> {
+        self.list(name, None, |array| array.try_map(Ok))
+    }
+
+    fn list<T>(
+        &mut self,
+        name: &str,
+        width: Option<usize>,
+        convert: fn(&Array) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut allowance = self.allowance;
         self.take_as(name, |array| {
-            check_rows(&array, None)?;
-            array.try_map(Ok)
+            check_rows(&array, width)?;
+            // Compressed bytes would otherwise widen into many times the limit on content.
+            allowance.spend(array.len(), "its list")?;
+            convert(&array)
         })
     }
 

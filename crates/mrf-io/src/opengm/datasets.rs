@@ -4,7 +4,7 @@ use hdf5_reader::group::Group;
 use hdf5_reader::{Dataset, Datatype, H5Type, Hdf5File, OpenOptions};
 
 use crate::error::{Fault, Result, refuse};
-use crate::limits::Allowance;
+use crate::limits::{Allowance, MAX_EXACT};
 
 impl From<hdf5_reader::error::Error> for Fault {
     fn from(error: hdf5_reader::error::Error) -> Self {
@@ -62,7 +62,7 @@ impl Datasets {
 
     pub(super) fn indices(&mut self, name: &str) -> Result<Vec<usize>> {
         let index = |value: f64| match value as usize {
-            index if index as f64 == value && value < crate::terms::MAX_EXACT => Ok(index),
+            index if index as f64 == value && value < MAX_EXACT => Ok(index),
             _ => refuse!("{name} must hold whole numbers from 0 to 2^53, but has {value}"),
         };
         self.values(name)?.into_iter().map(index).collect()

@@ -7,7 +7,8 @@ use mrf_core::Model;
 use super::Entry;
 use crate::Format;
 use crate::error::Result;
-use crate::terms::{MAX_EXACT, Terms};
+use crate::limits::MAX_EXACT;
+use crate::terms::Terms;
 use crate::text::{CONSTANT, Printer};
 
 pub(crate) fn write(model: &Model, output: &mut dyn Write) -> Result<()> {

@@ -39,59 +39,84 @@ pub(super) fn scan(text: &[u8], offset: usize, tokens: &mut Vec<f64>) {
             }
             continue;
         }
-        let (number, len) = plain_decimal(&text[at..]).unwrap_or_else(|| {
-            let word = first_word(&text[at..]);
-            let token = f64::from_bits(WORD | (offset + at) as u64);
-            (any_number(word).unwrap_or(token), word.len())
-        });
-        tokens.push(number);
-        at += len;
+        let rest = &text[at..];
+        let (token, len) = short_decimal(rest)
+            .or_else(|| any_number(rest))
+            .unwrap_or_else(|| {
+                (
+                    f64::from_bits(WORD | (offset + at) as u64),
+                    first_word(rest).len(),
+                )
+            });
+        tokens.push(token);
+        at += len + usize::from(rest.get(len) == Some(&b' '));
     }
 }
 
-/// A number such as `-12.50` with at most 15 digits, and its length. Its digits and the power of
-/// ten are then exact, so their quotient is correctly rounded.
+/// A number such as `-12.50` with at most 8 digits on each side and 15 in all, and its length.
+/// Its digits and the power of ten are then exact, so their quotient is correctly rounded.
 #[inline(always)]
-fn plain_decimal(text: &[u8]) -> Option<(f64, usize)> {
-    const POWERS: [f64; 16] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {
+    const POWERS: [i64; 9] = [
+        1,
+        10,
+        100,
+        1000,
+        10_000,
+        100_000,
+        1_000_000,
+        10_000_000,
+        100_000_000,
     ];
     let text: &[u8; 32] = text.first_chunk()?;
     let sign = usize::from(text[0] == b'-');
-    let (mut at, mut digits) = (sign, 0i64);
-    let mut take_digits = |at: &mut usize| {
-        while *at < 17 && text[*at].is_ascii_digit() {
-            digits = digits * 10 + i64::from(text[*at] - b'0');
-            *at += 1;
-        }
-    };
-    take_digits(&mut at);
-    let whole = at - sign;
-    let mut fraction = 0;
-    if text[at] == b'.' {
-        at += 1;
-        take_digits(&mut at);
-        fraction = at - sign - whole - 1;
-    }
-    if !(1..=15).contains(&(whole + fraction)) || !is_space(text[at]) {
+    let (whole, len) = leading_digits(*text[sign..].first_chunk()?);
+    let (mut magnitude, mut end) = (whole as f64, sign + len);
+    if len == 0 {
         return None;
     }
-    let magnitude = match fraction {
-        0 => digits as f64,
-        _ => digits as f64 / POWERS[fraction],
-    };
-    Some((if sign == 1 { -magnitude } else { magnitude }, at))
+    if text[end] == b'.' {
+        let (fraction, places) = leading_digits(*text[end + 1..].first_chunk()?);
+        if len + places > 15 {
+            return None;
+        }
+        magnitude = (whole * POWERS[places] + fraction) as f64 / POWERS[places] as f64;
+        end += 1 + places;
+    }
+    is_space(text[end]).then_some((
+        f64::from_bits(magnitude.to_bits() | (sign as u64) << 63),
+        end,
+    ))
 }
 
-/// The value of `word`, unless it is NaN, or so far out of range that it would become 0 or infinite.
-#[inline]
-fn any_number(word: &[u8]) -> Option<f64> {
-    if word.len() == 1 && !word[0].is_ascii_digit() {
+/// The value and the number of the digits that `bytes` begin with, without a branch.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8]) -> (i64, usize) {
+    const EACH: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(bytes) ^ (EACH * b'0' as u64);
+    // A byte's top bit is set if it is above 9. Carries spoil only the bytes after the first such.
+    let others = (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80);
+    let len = others.trailing_zeros() / 8;
+    // Leading zeros come in, and then neighbours are joined: into twos, fours and the eight.
+    let ones = values.unbounded_shl(64 - 8 * len);
+    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64,
+        len as usize,
+    )
+}
+
+/// Any number and its length, unless it is NaN or so small that it would become 0.
+#[inline(always)]
+fn any_number(text: &[u8]) -> Option<(f64, usize)> {
+    // Most lines of a network begin with one letter.
+    if let [b'a'..=b'z', b' ', ..] = text {
         return None;
     }
-    let number: f64 = fast_float2::parse(word).ok()?;
-    let mut mantissa = word.iter().take_while(|byte| !b"eE".contains(byte));
-    let is_lost =
-        (number == 0.0 || number.is_infinite()) && mantissa.any(|byte| matches!(byte, b'1'..=b'9'));
-    (!number.is_nan() && !is_lost).then_some(number)
+    let (number, len): (f64, _) = fast_float2::parse_partial(text).ok()?;
+    let mut mantissa = text[..len].iter().take_while(|byte| !b"eE".contains(byte));
+    let is_lost = number == 0.0 && mantissa.any(|byte| matches!(byte, b'1'..=b'9'));
+    let is_whole = text.get(len).is_none_or(|&next| is_space(next));
+    (is_whole && !number.is_nan() && !is_lost).then_some((number, len))
 }

@@ -11,9 +11,11 @@ use crate::error::{Result, refuse};
 use crate::input::Input;
 
 /// Bytes that are read at a time.
-const BATCH: usize = 1 << 20;
+const BATCH: usize = 256 << 10;
 /// Bytes in one thread's unit of work.
-const PIECE: usize = 64 << 10;
+const PIECE: usize = 32 << 10;
+/// A batch must have a space among this many of its last bytes.
+const MAX_WORD: usize = 64 << 10;
 /// The most bytes in a row that may hold no number.
 const MAX_GAP: usize = 16 << 20;
 
@@ -146,12 +148,15 @@ impl<'a> Stream<'a> {
 
 /// Where to end a batch: between lines if one ends near by, so that comments stay whole.
 fn last_break(text: &[u8]) -> Result<usize> {
-    let start = text.len().saturating_sub(PIECE);
+    let start = text.len().saturating_sub(MAX_WORD);
     let tail = &text[start..];
     let space = memchr::memrchr(b'\n', tail).or_else(|| tail.iter().rposition(|&b| is_space(b)));
     match space {
         Some(space) => Ok(before_crlf(text, start + space)),
-        None => refuse!("this is not text: {} KiB pass without a space", PIECE >> 10),
+        None => refuse!(
+            "this is not text: {} KiB pass without a space",
+            MAX_WORD >> 10
+        ),
     }
 }
 

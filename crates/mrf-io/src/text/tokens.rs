@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use super::scan::{FILE_END, LINE_END, first_word};
+use super::scan::{FILE_END, LINE_END, first_word, word_offset};
 use super::stream::Stream;
 use crate::error::{Fault, Result, refuse};
 use crate::input::Input;
@@ -21,7 +21,7 @@ pub(crate) struct Syntax {
 }
 
 /// In a comment, this gives a constant to a format that has no place for one.
-pub(crate) const CONSTANT: &str = "mrfopt constant";
+pub(crate) const CONSTANT: &str = "mrfopt-constant";
 
 /// The syntax of the formats that have one record on each line.
 pub(crate) const LINES: Syntax = Syntax {
@@ -68,11 +68,15 @@ impl<'a> Tokens<'a> {
     /// The next token that is no comment, and with `across_lines` no end of a line.
     #[inline(always)]
     fn peek(&mut self, across_lines: bool) -> Result<f64> {
+        match self.stream.in_hand().first() {
+            Some(&token) if !token.is_nan() => Ok(token),
+            _ => self.peek_slowly(across_lines),
+        }
+    }
+
+    fn peek_slowly(&mut self, across_lines: bool) -> Result<f64> {
         loop {
             let token = self.stream.peek()?;
-            if !token.is_nan() {
-                return Ok(token);
-            }
             if across_lines && token.to_bits() == LINE_END {
                 self.line += 1;
                 self.stream.advance(1);
@@ -128,6 +132,14 @@ impl<'a> Tokens<'a> {
             .is_some_and(|text| first_word(text).eq_ignore_ascii_case(word.as_bytes()));
         self.stream.advance(usize::from(is_next));
         Ok(is_next)
+    }
+
+    /// Takes the words that come next on this line.
+    pub(crate) fn skip_words(&mut self) -> Result<()> {
+        while word_offset(self.peek(false)?).is_some() {
+            self.stream.advance(1);
+        }
+        Ok(())
     }
 
     /// Takes the next token if it is a negative whole number, and returns its magnitude.

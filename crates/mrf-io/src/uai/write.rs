@@ -63,7 +63,11 @@ fn print_table(terms: &Terms<'_>, format: Format, table: &[f64], text: &mut Vec<
             let obstacle = format!("the cost {cost:?}, for which exp(-cost) is out of range");
             return Err(terms.cannot_hold(obstacle, Format::Lg));
         }
-        printer.number(value);
+        match value {
+            // toulbar2 does not read `-inf`. This is the same to a reader of 64-bit floats.
+            f64::NEG_INFINITY => printer.word("-1e400"),
+            _ => printer.number(value),
+        };
     }
     printer.end_line()?;
     Ok(printer.flush()?)

@@ -1,6 +1,6 @@
 //! Reading `.wcsp` files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use mrf_core::{Factor, Label, MAX_LABELS, MAX_VARIABLES, Model};
 
@@ -24,8 +24,9 @@ struct Listing {
     /// The labels of each tuple, one tuple after another.
     labels: Vec<Label>,
     costs: Vec<f64>,
-    /// Where its table begins in the pool, for each shape that it was used with.
-    starts: HashMap<Vec<usize>, usize>,
+    /// The shape of its latest full table, and where that begins in the pool.
+    shape: Vec<usize>,
+    start: Option<usize>,
 }
 
 pub(crate) fn read(input: Input<'_>) -> Result<Model> {
@@ -46,15 +47,13 @@ pub(crate) fn read(input: Input<'_>) -> Result<Model> {
         let label_counts = label_counts.collect::<Result<Vec<_>>>()?;
 
         let mut assembly = Assembly::new(&label_counts, &mut tokens.allowance)?;
-        let mut shared = Vec::new();
+        let mut functions = Functions {
+            label_counts: &label_counts,
+            upper_bound,
+            ..Functions::default()
+        };
         for _ in 0..function_count {
-            read_function(
-                tokens,
-                &label_counts,
-                upper_bound,
-                &mut shared,
-                &mut assembly,
-            )?;
+            functions.read(tokens, &mut assembly)?;
         }
         Ok((assembly, upper_bound, tokens.allowance))
     })?;
@@ -63,69 +62,82 @@ pub(crate) fn read(input: Input<'_>) -> Result<Model> {
         .with_upper_bound(upper_bound)?)
 }
 
-fn read_function(
-    tokens: &mut Tokens<'_>,
-    label_counts: &[usize],
+#[derive(Default)]
+struct Functions<'a> {
+    label_counts: &'a [usize],
     upper_bound: f64,
-    shared: &mut Vec<Listing>,
-    assembly: &mut Assembly,
-) -> Result<()> {
-    let read_cost = |tokens: &mut Tokens<'_>| {
-        let cost = tokens.number("a cost of 0 or more", |cost| cost >= 0.0);
-        cost.map(|cost| {
-            if cost < upper_bound {
-                cost
-            } else {
-                f64::INFINITY
-            }
-        })
-    };
-    let shared_arity = tokens.accept_negative()?;
-    let arity = match shared_arity {
-        Some(arity) => arity,
-        None => tokens.index("a function's number of variables", 0..MAX_VARIABLES)?,
-    };
-    tokens.allowance.spend(arity, "the scopes")?;
-    let scope = (0..arity).map(|_| tokens.index("a variable", 0..label_counts.len()));
-    let scope = scope.collect::<Result<Vec<_>>>()?;
-    match tokens.accept_negative()? {
-        Some(1) => refuse!("the global constraint {} is not supported", tokens.any()?),
-        Some(cost) => refuse!("the default cost is -{cost}, but must not be negative"),
-        None => {}
-    }
-    let default = read_cost(tokens)?;
+    shared: Vec<Listing>,
+    /// The function in hand. Its memory is used again for the next.
+    scope: Vec<usize>,
+    listing: Listing,
+}
 
-    if let Some(number) = tokens.accept_negative()? {
-        let count = shared.len();
-        let Some(listing) = shared.get_mut(number - 1) else {
-            refuse!("there is no shared table {number}: {count} are defined so far");
+impl Functions<'_> {
+    fn read(&mut self, tokens: &mut Tokens<'_>, assembly: &mut Assembly) -> Result<()> {
+        let Self {
+            label_counts,
+            upper_bound,
+            ref mut shared,
+            ref mut scope,
+            ref mut listing,
+        } = *self;
+        let read_cost = |tokens: &mut Tokens<'_>| {
+            let cost = tokens.number("a cost of 0 or more", |cost| cost >= 0.0);
+            cost.map(|cost| {
+                if cost < upper_bound {
+                    cost
+                } else {
+                    f64::INFINITY
+                }
+            })
         };
-        if (listing.arity, listing.default) != (arity, default) || shared_arity.is_some() {
-            refuse!(
-                "shared table {number} is used with another arity or default cost than its own"
-            );
+        let shared_arity = tokens.accept_negative()?;
+        let arity = match shared_arity {
+            Some(arity) => arity,
+            None => tokens.index("a function's number of variables", 0..MAX_VARIABLES)?,
+        };
+        tokens.allowance.spend(arity, "the scopes")?;
+        scope.clear();
+        for _ in 0..arity {
+            scope.push(tokens.index("a variable", 0..label_counts.len())?);
         }
-        return listing.add(&scope, assembly, &mut tokens.allowance);
-    }
-    let mut listing = Listing {
-        arity,
-        default,
-        ..Listing::default()
-    };
-    let tuple_count = tokens.index("the number of tuples", 0..u32::MAX as usize)?;
-    tokens.check_room(tuple_count.saturating_mul(arity + 1), "the tuples")?;
-    for _ in 0..tuple_count {
-        for &variable in &scope {
-            let label = tokens.index("a label", 0..label_counts[variable])?;
-            listing.labels.push(label as Label);
+        match tokens.accept_negative()? {
+            Some(1) => refuse!("the global constraint {} is not supported", tokens.any()?),
+            Some(cost) => refuse!("the default cost is -{cost}, but must not be negative"),
+            None => {}
         }
-        listing.costs.push(read_cost(tokens)?);
+        let default = read_cost(tokens)?;
+
+        if let Some(number) = tokens.accept_negative()? {
+            let count = shared.len();
+            let Some(listing) = shared.get_mut(number - 1) else {
+                refuse!("there is no shared table {number}: {count} are defined so far");
+            };
+            if (listing.arity, listing.default) != (arity, default) || shared_arity.is_some() {
+                refuse!(
+                    "shared table {number} is used with another arity or default cost than its own"
+                );
+            }
+            return listing.add(scope, assembly, &mut tokens.allowance);
+        }
+        (listing.arity, listing.default, listing.start) = (arity, default, None);
+        listing.labels.clear();
+        listing.costs.clear();
+        let tuple_count = tokens.index("the number of tuples", 0..u32::MAX as usize)?;
+        tokens.check_room(tuple_count.saturating_mul(arity + 1), "the tuples")?;
+        for _ in 0..tuple_count {
+            for &variable in &*scope {
+                let label = tokens.index("a label", 0..label_counts[variable])?;
+                listing.labels.push(label as Label);
+            }
+            listing.costs.push(read_cost(tokens)?);
+        }
+        listing.add(scope, assembly, &mut tokens.allowance)?;
+        if shared_arity.is_some() {
+            shared.push(std::mem::take(listing));
+        }
+        Ok(())
     }
-    listing.add(&scope, assembly, &mut tokens.allowance)?;
-    if shared_arity.is_some() {
-        shared.push(listing);
-    }
-    Ok(())
 }
 
 impl Listing {
@@ -142,15 +154,19 @@ impl Listing {
         assembly: &mut Assembly,
         allowance: &mut Allowance,
     ) -> Result<()> {
-        let shape = Vec::from_iter(assembly.shape(scope));
-        if let Some(&start) = self.starts.get(&shape) {
+        if let Some(start) = self.start
+            && assembly.shape(scope).eq(self.shape.iter().copied())
+        {
             return assembly.add(scope, start, allowance);
         }
+        self.start = None;
+        self.shape.splice(.., assembly.shape(scope));
+        let shape = &self.shape;
         allowance.spend(self.labels.len(), "the tuples")?;
         let fits = |labels: &[Label]| {
             labels
                 .iter()
-                .zip(&shape)
+                .zip(shape)
                 .all(|(&label, &len)| (label as usize) < len)
         };
         if let Some((labels, _)) = self.tuples().find(|(labels, _)| !fits(labels)) {
@@ -167,10 +183,10 @@ impl Listing {
         }
         let (start, table) = assembly.new_table(size, self.default, allowance)?;
         for (labels, cost) in self.tuples() {
-            let places = labels.iter().zip(&shape);
+            let places = labels.iter().zip(shape);
             table[places.fold(0, |index, (&label, len)| index * len + label as usize)] = cost;
         }
-        self.starts.insert(shape, start);
+        self.start = Some(start);
         assembly.add(scope, start, allowance)
     }
 }

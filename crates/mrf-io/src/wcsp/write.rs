@@ -7,7 +7,8 @@ use mrf_core::{CostRange, FactorKind, Label, Model};
 
 use crate::Format;
 use crate::error::Result;
-use crate::terms::{MAX_EXACT, Term, Terms, next_labelling};
+use crate::limits::MAX_EXACT;
+use crate::terms::{Term, Terms, next_labelling};
 use crate::text::Printer;
 
 pub(crate) fn write(model: &Model, output: &mut dyn Write) -> Result<()> {
@@ -105,7 +106,7 @@ impl<'a> Writer<'a> {
     }
 
     fn print_cost(&mut self, cost: f64) -> Result<&mut Printer<'a>> {
-        if cost.is_finite() && cost as i64 as f64 != cost && cost.fract() != 0.0 {
+        if cost.is_finite() && cost.fract() != 0.0 {
             let obstacle = format!("costs that are not integers, such as {cost}");
             return Err(self.terms.cannot_hold(obstacle, Format::Npz));
         }

@@ -1,4 +1,10 @@
 //! Every format, through the public functions.
 
+mod arrays;
+mod bad_input;
+mod files;
+mod meanings;
+mod opengm;
 mod round_trips;
+mod structure;
 mod support;

@@ -17,6 +17,15 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    pub(crate) fn put(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    pub(crate) fn read(&self, name: &str, content: impl AsRef<[u8]>) -> Result<Model, Error> {
+        Ok(read_model(self.put(name, content), &ReadOptions::default())?.model)
+    }
+
     pub(crate) fn round_trip(&self, model: &Model, name: &str) -> Result<Model, Error> {
         write_model(model, self.path(name), None)?;
         Ok(read_model(self.path(name), &ReadOptions::default())
@@ -34,6 +43,23 @@ pub(crate) fn labellings(model: &Model) -> Vec<Vec<Label>> {
             .flat_map(|start| sets.labels(variable).map(move |label| longer(start, label)))
             .collect()
     })
+}
+
+/// The model in a file of this name and content.
+pub(crate) fn read(name: &str, content: impl AsRef<[u8]>) -> Model {
+    Folder::new().read(name, content).unwrap()
+}
+
+/// The energies of [`labellings`].
+pub(crate) fn energies(model: &Model) -> Vec<f64> {
+    Vec::from_iter(labellings(model).iter().map(|x| model.energy(x).unwrap()))
+}
+
+#[track_caller]
+pub(crate) fn assert_refused<T: std::fmt::Debug>(outcome: Result<T, Error>, cause: &str) {
+    let message = outcome.expect_err(cause).to_string();
+    assert!(message.contains(cause), "{message}");
+    assert!(!message.contains('\n'), "{message}");
 }
 
 /// `tolerance` is relative to the largest finite energy.

@@ -1,0 +1,5 @@
+//! UAI and `.LG` files.
+
+#![cfg_attr(fuzzing, no_main)]
+
+mrf_io_fuzz::target!(|bytes| mrf_io_fuzz::read_as(bytes, &["uai", "lg"]));

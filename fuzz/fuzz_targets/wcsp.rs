@@ -1,0 +1,5 @@
+//! WCSP files.
+
+#![cfg_attr(fuzzing, no_main)]
+
+mrf_io_fuzz::target!(|bytes| mrf_io_fuzz::read_as(bytes, &["wcsp"]));
