@@ -30,7 +30,10 @@ pub(crate) fn read(input: Input<'_>, format: Format) -> Result<FlowNetwork> {
         let mut network = NetworkBuilder::new(id_count - terminals, room)?;
         let (found, places) = match format {
             Format::Dimacs => read_dimacs(tokens, 1..id_count + 1, arc_count, &mut network)?,
-            _ => (read_bk(tokens, 0..id_count, &mut network)?, [0, 1]),
+            _ => (
+                read_bk(tokens, 0..id_count, arc_count, &mut network)?,
+                [0, 1],
+            ),
         };
         if found != arc_count {
             refuse!("the line `p` promises {arc_count} arcs, but the file has {found}");
@@ -52,6 +55,15 @@ fn read_capacity(tokens: &mut Tokens<'_>) -> Result<f64> {
     tokens.number("a capacity of 0 or more", |capacity| capacity >= 0.0)
 }
 
+#[inline(always)]
+fn count_arc(found: &mut usize, arc_count: usize) -> Result<()> {
+    if *found == arc_count {
+        refuse!("the line `p` promises only {arc_count} arcs");
+    }
+    *found += 1;
+    Ok(())
+}
+
 /// Returns the number of arcs, and the places of the source and the sink.
 fn read_dimacs(
     tokens: &mut Tokens<'_>,
@@ -65,9 +77,8 @@ fn read_dimacs(
     while tokens.next_line()? {
         if tokens.accept("a")? {
             let arc = (read_ends(tokens, &ids)?, read_capacity(tokens)?);
-            found += 1;
+            count_arc(&mut found, arc_count)?;
             match terminals {
-                _ if found > arc_count => refuse!("the line `p` promises only {arc_count} arcs"),
                 [Some(source), Some(sink)] => add_arc(network, [source, sink], arc)?,
                 _ => early.push(arc),
             }
@@ -78,7 +89,7 @@ fn read_dimacs(
                 false if tokens.accept("t")? => 1,
                 false => return Err(tokens.unexpected("`s` or `t`")),
             };
-            if terminals[role].is_some_and(|known| Some(known) != id) || terminals[1 - role] == id {
+            if terminals[role].is_some() || terminals[1 - role] == id {
                 refuse!("there must be one source and one sink, and they must differ");
             }
             terminals[role] = id;
@@ -116,6 +127,7 @@ fn add_arc(
 fn read_bk(
     tokens: &mut Tokens<'_>,
     ids: Range<usize>,
+    arc_count: usize,
     network: &mut NetworkBuilder,
 ) -> Result<usize> {
     let mut found = 0;
@@ -127,7 +139,7 @@ fn read_bk(
                 false => read_capacity(tokens)?,
             };
             network.add_arcs(ends, [forward, reverse])?;
-            found += 1;
+            count_arc(&mut found, arc_count)?;
         } else if tokens.accept("n")? {
             let node = tokens.index("a node", ids.clone())?;
             let mut capacity =

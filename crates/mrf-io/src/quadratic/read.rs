@@ -94,8 +94,8 @@ fn parse_counted(tokens: &mut Tokens<'_>, format: Format) -> Result<Problem> {
     if format == Format::Qubo {
         count += tokens.index("the number of couplers", 0..1 << 40)?;
     }
-    // Some copies of Gset have a remark here.
-    tokens.skip_words()?;
+    // Some copies of Gset have a stray letter here.
+    tokens.skip_word()?;
     tokens.end_line()?;
     tokens.check_room(3 * count, "the entries")?;
     let first = usize::from(format != Format::Qubo);

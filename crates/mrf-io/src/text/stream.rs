@@ -3,6 +3,7 @@
 
 use std::io::Read;
 use std::mem;
+use std::ops::{Range, RangeInclusive};
 
 use mrf_core::Workers;
 
@@ -10,13 +11,14 @@ use super::scan::{FILE_END, is_space, scan, word_offset};
 use crate::error::{Result, refuse};
 use crate::input::Input;
 
-/// Bytes that are read at a time.
-const BATCH: usize = 256 << 10;
+/// Bytes that are read at a time. Small batches keep a small file's decoding and scanning
+/// overlapped, and large ones wake the threads less often.
+const BATCH: RangeInclusive<usize> = 256 << 10..=2 << 20;
 /// Bytes in one thread's unit of work.
 const PIECE: usize = 32 << 10;
 /// A batch must have a space among this many of its last bytes.
 const MAX_WORD: usize = 64 << 10;
-/// The most bytes in a row that may hold no number.
+/// The most bytes of spaces and comments in a row.
 const MAX_GAP: usize = 16 << 20;
 
 pub(super) struct Stream<'a> {
@@ -27,12 +29,14 @@ pub(super) struct Stream<'a> {
     ahead: Vec<u8>,
     /// The tokens of each piece of this batch. Those in `unread` are still to come.
     pieces: Vec<Vec<f64>>,
-    unread: std::ops::Range<usize>,
+    unread: Range<usize>,
     /// The piece in hand, and the place in it.
     tokens: Vec<f64>,
     at: usize,
-    /// Bytes of the latest batches that held no number.
-    gap: usize,
+    /// Bytes of all batches so far.
+    scanned: usize,
+    /// What `scanned` was when the search for the next token began.
+    gap_start: usize,
 }
 
 enum Job<'a> {
@@ -50,7 +54,8 @@ impl<'a> Stream<'a> {
             unread: 0..0,
             tokens: Vec::new(),
             at: 0,
-            gap: 0,
+            scanned: 0,
+            gap_start: 0,
         }
     }
 
@@ -60,6 +65,12 @@ impl<'a> Stream<'a> {
             Some(&token) => Ok(token),
             None => self.next_piece(),
         }
+    }
+
+    /// Notes that all text so far meant something.
+    #[inline(always)]
+    pub(super) fn start_gap(&mut self) {
+        self.gap_start = self.scanned;
     }
 
     /// The tokens in hand, from the next one on. There may be none.
@@ -97,6 +108,12 @@ impl<'a> Stream<'a> {
     }
 
     fn next_batch(&mut self) -> Result<()> {
+        if self.scanned - self.gap_start > MAX_GAP {
+            refuse!(
+                "more than {} MiB in a row hold only spaces and comments",
+                MAX_GAP >> 20
+            );
+        }
         mem::swap(&mut self.text, &mut self.ahead);
         self.ahead.clear();
         if self.reader.is_some() {
@@ -104,6 +121,8 @@ impl<'a> Stream<'a> {
             self.ahead.extend(self.text.drain(cut..));
         }
         let (carried, text) = (self.ahead.len(), &self.text[..]);
+        self.scanned += text.len();
+        let batch = (self.scanned / 16).clamp(*BATCH.start(), *BATCH.end());
         let count = text.len().div_ceil(PIECE);
         self.pieces.resize(count.max(self.pieces.len()), Vec::new());
         let piece_start = |piece: usize| {
@@ -120,8 +139,8 @@ impl<'a> Stream<'a> {
         });
         let outcomes = Workers::ALL.map(read.into_iter().chain(scans), |job| match job {
             Job::Read(reader, ahead) => {
-                ahead.reserve(BATCH);
-                reader.take(BATCH as u64).read_to_end(ahead).map(drop)
+                ahead.reserve(batch);
+                reader.take(batch as u64).read_to_end(ahead).map(drop)
             }
             Job::Scan(text, offset, tokens) => {
                 scan(text, offset, tokens);
@@ -129,19 +148,10 @@ impl<'a> Stream<'a> {
             }
         });
         outcomes.into_iter().collect::<std::io::Result<()>>()?;
-        if self.ahead.len() < carried + BATCH {
+        if self.ahead.len() < carried + batch {
             self.reader = None;
         }
         self.unread = 0..count;
-
-        let mut tokens = self.pieces[..count].iter().flatten();
-        self.gap = match tokens.all(|token| token.is_nan()) {
-            true => self.gap + text.len(),
-            false => 0,
-        };
-        if self.gap > MAX_GAP {
-            refuse!("more than {} MiB of text hold no number", MAX_GAP >> 20);
-        }
         Ok(())
     }
 }

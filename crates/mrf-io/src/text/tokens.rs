@@ -75,6 +75,7 @@ impl<'a> Tokens<'a> {
     }
 
     fn peek_slowly(&mut self, across_lines: bool) -> Result<f64> {
+        self.stream.start_gap();
         loop {
             let token = self.stream.peek()?;
             if across_lines && token.to_bits() == LINE_END {
@@ -134,11 +135,10 @@ impl<'a> Tokens<'a> {
         Ok(is_next)
     }
 
-    /// Takes the words that come next on this line.
-    pub(crate) fn skip_words(&mut self) -> Result<()> {
-        while word_offset(self.peek(false)?).is_some() {
-            self.stream.advance(1);
-        }
+    /// Takes the next token on this line if it is a word.
+    pub(crate) fn skip_word(&mut self) -> Result<()> {
+        let is_word = word_offset(self.peek(false)?).is_some();
+        self.stream.advance(usize::from(is_word));
         Ok(())
     }
 

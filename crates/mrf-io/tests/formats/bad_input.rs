@@ -151,14 +151,15 @@ fn small_files_cannot_claim_large_models() {
 fn bombs_are_refused_and_uniform_models_are_not() {
     let folder = Folder::new();
     // 64 GiB in frames of 1 MiB.
-    for (byte, cause) in [
-        (b' ', "hold no number"),
-        (0, "not text"),
-        (b'7', "not text"),
-    ] {
-        let bomb = zstd::encode_all(&[byte; 1 << 20][..], 1)
-            .unwrap()
-            .repeat(1 << 16);
+    let cases = [
+        ("  ", "only spaces"),
+        ("c\n", "only spaces"),
+        ("\0\0", "not text"),
+        ("77", "not text"),
+    ];
+    for (text, cause) in cases {
+        let frame = zstd::encode_all(text.repeat(1 << 19).as_bytes(), 1).unwrap();
+        let bomb = frame.repeat(1 << 16);
         assert_refused(folder.read("m.uai.zst", &bomb), cause);
         assert_refused(folder.read("m.npz.zst", &bomb), "signature");
     }
