@@ -14,6 +14,10 @@ pub(crate) fn write(model: &Model, format: Format, output: &mut dyn Write) -> Re
     if terms.is_bounded() {
         return Err(terms.cannot_hold("an upper bound on the energy", Format::Npz));
     }
+    if format == Format::Uai && are_all_tiny(model) {
+        let obstacle = "costs that are all so small that exp(-cost) rounds them away";
+        return Err(terms.cannot_hold(obstacle, Format::Lg));
+    }
     let has_constant = model.constant() != 0.0;
     let mut printer = Printer::new(output);
     printer.word("MARKOV").end_line()?;
@@ -47,6 +51,18 @@ pub(crate) fn write(model: &Model, format: Format, output: &mut dyn Write) -> Re
         write_table(&[model.constant()])?;
     }
     Ok(output.flush()?)
+}
+
+/// A value near 1 keeps its cost to within 1e-16, which matters unless some cost is far above that.
+fn are_all_tiny(model: &Model) -> bool {
+    let kind = model.pairwise().range(model.label_count());
+    let edges = model.weight_range().magnitude() * kind.magnitude();
+    let factors = model
+        .factors()
+        .iter()
+        .map(|factor| factor.range().magnitude());
+    let largest = factors.fold(model.unary().range().magnitude().max(edges), f64::max);
+    largest > 0.0 && largest < 1e-6
 }
 
 fn print_table(terms: &Terms<'_>, format: Format, table: &[f64], text: &mut Vec<u8>) -> Result<()> {

@@ -80,6 +80,13 @@ fn a_refused_model_leaves_the_old_file() {
     let folder = Folder::new();
     for (name, model, cause) in [
         ("m.uai", pair(800.0), "out of range; lg can"),
+        (
+            "m.uai",
+            Model::graph(&array![[0.0, 1e-18]], [], Pairwise::potts())
+                .build()
+                .unwrap(),
+            "so small",
+        ),
         ("m.wcsp.gz", pair(0.5), "not integers"),
         ("m.wcsp", pair(-5.0), "negative"),
         ("m.qubo", pair(f64::INFINITY), "forbidden"),
