@@ -8,7 +8,6 @@ mod flow;
 mod gather;
 mod link;
 mod narrow;
-mod normal_form;
 mod overlay;
 mod rounding;
 mod scale;

@@ -248,9 +248,8 @@ fn typical_capacity(terms: &Terms) -> Option<f64> {
         .enumerate()
         .flat_map(|(number, capacity)| {
             (0..per_capacity.min(capacity.costs.len())).map(move |sample| {
-                // Golden-ratio steps, so that the samples do not line up with the rows.
-                let place = ((number * per_capacity + sample) as f64 * 0.618_034).fract();
-                let cell = (place * capacity.costs.len() as f64) as usize;
+                let cell =
+                    mrf_core::scattered(number * per_capacity + sample, capacity.costs.len());
                 capacity.of(cell, cell)
             })
         });

@@ -2,12 +2,11 @@
 
 use mrf_core::memory::Buffer;
 use mrf_core::{
-    Costs, Edge, Grid, Model, Pairwise, SolveError, Stored, Workers, vectorized, weighted,
-    with_stored,
+    Costs, Edge, Grid, Model, NormalForm, Pairwise, SolveError, Stored, Workers, vectorized,
+    weighted, with_stored,
 };
 
 use super::link::Link;
-use super::normal_form::NormalForm;
 use super::terms::Terms;
 use crate::NAME;
 

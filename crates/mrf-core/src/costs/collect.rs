@@ -7,7 +7,7 @@ use super::survey::{Storage, Survey};
 use super::{CostValue, Costs, Data, Stored, coordinates, element_count};
 use crate::error::COST_RULE;
 use crate::memory::{Buffer, OutOfMemory};
-use crate::{ModelError, Workers, vectorized};
+use crate::{ModelError, Workers, scattered, vectorized};
 
 /// Values produced at a time: they stay in the first-level cache.
 const BLOCK: usize = 2048;
@@ -88,9 +88,7 @@ impl<T: CostValue> Blocks<'_, T> {
         let mut block = vec![T::zeroed(); self.whole_groups(256).min(self.len)];
         let places = (self.len / (8 * BLOCK)).clamp(1, 64);
         (0..places).fold(Survey::EMPTY, |survey, place| {
-            // Golden-ratio steps, so that the places do not line up with the rows of a grid.
-            let fraction = ((place as f64 + 1.0) * 0.618_034).fract();
-            let start = (fraction * (self.len - block.len()) as f64) as usize;
+            let start = scattered(place + 1, self.len - block.len());
             (self.fill)(self.whole_groups(start), &mut block);
             survey.union(T::survey(&block))
         })

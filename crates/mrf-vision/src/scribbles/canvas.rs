@@ -150,17 +150,8 @@ fn mark_unlike<T: Sample, const N: usize>(values: &[T], canvas: [f32; N], marks:
     }
 }
 
-/// A few thousand pixels, spread by the golden ratio so that no row length lines them up.
 fn probes(pixels: usize) -> impl Iterator<Item = usize> {
-    const COUNT: usize = 4096;
-    (0..pixels.min(COUNT)).map(move |index| {
-        let position = (index as f64 * 0.618_033_988_749_895).fract();
-        if pixels <= COUNT {
-            index
-        } else {
-            (position * pixels as f64) as usize
-        }
-    })
+    mrf_core::sample_places(pixels, 4096)
 }
 
 fn most_common(probes: &[(usize, Tint)]) -> (usize, Tint) {

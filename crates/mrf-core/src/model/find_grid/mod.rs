@@ -90,15 +90,7 @@ impl<'a, E: Fn(usize) -> [u32; 2]> GridFit<'a, E> {
                 sample.push(edge);
             }
         }
-        sample.extend(
-            (0..edge_count.min(SAMPLE)).map(|index| match edge_count <= SAMPLE {
-                true => ends(index),
-                // Golden-ratio steps, which do not line up with the rows.
-                false => ends(
-                    ((index as f64 * 0.618_033_988_749_895).fract() * edge_count as f64) as usize,
-                ),
-            }),
-        );
+        sample.extend(crate::sample_places(edge_count, SAMPLE).map(&ends));
         let may_turn = direction == Direction::Either;
         Some(Self {
             layout: Layout::guess(cell_count as u32, &sample, may_turn, MAX_STRIDES)?,
