@@ -49,14 +49,22 @@ fn mean_contrast(
     (sum / count.max(1.0)).max(LEAST_CONTRAST)
 }
 
+/// How [`BoundaryTerm::Contrast`] falls with c, the contrast over its mean.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Fall {
+    /// As exp(-β c) for this β, down to a floor.
+    Exponential(f32),
+    /// As 1 / (1 + β c), which tells faint edges apart, and strong ones too.
+    Inverse(f32),
+}
+
 /// The boundary term on one grid.
 #[derive(Clone, Debug)]
 pub(super) struct Boundary {
     grid: Lattice,
     steps: Vec<Step>,
     term: BoundaryTerm,
-    /// β times the mean contrast.
-    fall: f32,
+    fall: Fall,
     pub mean_contrast: f32,
     /// The weight between equal neighbours that are one unit apart, in integer costs.
     weight: f32,
@@ -70,7 +78,7 @@ impl Boundary {
         grid: &Lattice,
         term: BoundaryTerm,
         nats: f32,
-        fall: f32,
+        fall: Fall,
         diagonals: bool,
         sample: impl Iterator<Item = usize>,
         colour: impl Fn(usize) -> Feature,
@@ -203,9 +211,14 @@ impl Boundary {
                 for i in 0..out.len() {
                     let (p, q) = ([a[i], b[i], c[i], 0.0], [d[i], e[i], f[i], 0.0]);
                     let contrast = squared_distance(&p, &q) * per_contrast;
-                    let share = match term {
-                        BoundaryTerm::Contrast => FLOOR + (1.0 - FLOOR) * exp(-fall * contrast),
-                        BoundaryTerm::InverseSquare => KNEE / max(contrast, KNEE),
+                    let share = match (term, fall) {
+                        (BoundaryTerm::Contrast, Fall::Exponential(rate)) => {
+                            FLOOR + (1.0 - FLOOR) * exp(-rate * contrast)
+                        }
+                        (BoundaryTerm::Contrast, Fall::Inverse(rate)) => {
+                            1.0 / (1.0 + rate * contrast)
+                        }
+                        (BoundaryTerm::InverseSquare, _) => KNEE / max(contrast, KNEE),
                     };
                     out[i] = round(weight * share);
                 }

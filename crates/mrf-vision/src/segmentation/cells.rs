@@ -6,7 +6,7 @@ use std::ops::Range;
 use mrf_core::{Workers, vectorized};
 
 use super::colour::{ColourSpace, Colours, Feature};
-use super::lanes::ln;
+use super::lanes::{exp, ln, max};
 use super::lattice::Lattice;
 use super::marks::Marks;
 use crate::Image;
@@ -24,6 +24,9 @@ const TEXTURE_FLOOR: f32 = 0.01;
 
 /// What is added to a brightness before its logarithm is taken, so that noise in the dark stays small.
 const SHADE: f32 = 0.45;
+
+/// The same when chroma is divided by brightness for a hue.
+const DARK: f32 = 0.08;
 
 /// Which pixels make up each cell.
 #[derive(Clone, Debug)]
@@ -191,6 +194,14 @@ fn discount_shade(&[brightness, first, second, _]: &Feature) -> [f32; 3] {
     // Below the typical range the logarithm goes on as its tangent.
     let logarithm = ln(light) + brightness.min(0.0) / SHADE;
     [logarithm, first / light, second / light].map(|value| value * middle)
+}
+
+/// A cell's chroma over its brightness, which even a deep shadow leaves nearly as it is.
+pub(super) fn hue(&[brightness, first, second, _]: &Feature) -> Feature {
+    let middle = 0.5 + SHADE;
+    let light = exp(brightness / middle);
+    let scale = (0.5 + DARK) / middle * light / (max(light - SHADE, 0.0) + DARK);
+    [first * scale, second * scale, 0.0, 0.0]
 }
 
 /// Adds each coordinate to its sum, and the square of the first to the last sum.

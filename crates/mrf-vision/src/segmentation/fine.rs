@@ -7,7 +7,7 @@ use mrf_core::{Label, Model, ModelError, Workers, vectorized};
 
 use super::UnaryEdit;
 use super::appearance::{Appearance, MOST_EVIDENCE, draw};
-use super::boundary::Boundary;
+use super::boundary::{Boundary, Fall};
 use super::coarse::CoarseTerms;
 use super::colour::{Colours, survey};
 use super::guide::{CELL, Gaps, Guide, REACH, settled};
@@ -41,6 +41,7 @@ pub struct FineTerms<'a> {
     coarse: CoarseTerms<'a>,
     guide: Guide,
     gaps: Gaps,
+    priors: Gaps,
     appearance: Appearance,
     boundary: Boundary,
 }
@@ -92,11 +93,14 @@ impl<'a> FineTerms<'a> {
                 &tiling.pixels,
                 options.boundary,
                 nats,
-                PIXEL_FALL,
+                Fall::Exponential(PIXEL_FALL),
                 false,
                 near,
                 colour,
             ),
+            priors: (0..gaps.len())
+                .map(|cell| Guide::prior(gaps[cell], coarse.lean(cell)))
+                .collect(),
             coarse,
             guide,
             gaps,
@@ -129,12 +133,18 @@ impl<'a> FineTerms<'a> {
         mut edit: impl FnMut(UnaryEdit) -> Result<(), E>,
     ) -> Result<(), E> {
         let gaps = self.guide.gaps(&self.coarse.labels, &self.coarse.seeds);
-        let before = std::mem::replace(&mut self.gaps, gaps);
         let touched = std::mem::take(&mut self.coarse.touched);
+        let before = self.priors.clone();
+        // Priors stay as they are where the coarse boundary does, which saves many edits.
+        let moved = (0..gaps.len()).filter(|&cell| gaps[cell] != self.gaps[cell]);
+        for cell in moved.chain(touched.iter().copied()) {
+            self.priors[cell] = Guide::prior(gaps[cell], self.coarse.lean(cell));
+        }
+        self.gaps = gaps;
         let tiling = &self.coarse.tiling;
         let mut weakened = vectorized(
             #[inline(always)]
-            || Guide::weakened(tiling, &before, &self.gaps),
+            || Guide::weakened(tiling, &before, &self.priors, &self.gaps),
         );
         touched
             .into_iter()
@@ -254,7 +264,7 @@ impl<'a> FineTerms<'a> {
             #[inline(always)]
             || {
                 self.guide
-                    .interpolate(&self.gaps, &around, columns, &mut scratch.across, out);
+                    .interpolate(&self.priors, &around, columns, &mut scratch.across, out);
                 for (i, out) in out.chunks_mut(LANES).enumerate() {
                     let colour = self.appearance.costs(&[a[i], b[i], c[i], [0.0; LANES]]);
                     // A whole block is worked on, since a loop of unknown length is not SIMD.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use mrf_core::vectorized;
 
 use super::cells::Tiling;
+use super::lanes::{min, round};
 use super::marks::CLASSES;
 use super::seeds::Seeds;
 
@@ -16,6 +17,11 @@ pub(super) const REACH: u8 = 4 * CELL;
 
 /// For each cell and label, the distance to the label's region or scribbles, up to `REACH`.
 pub(super) type Gaps = Vec<[u8; CLASSES]>;
+
+/// The share of a cell's own data term that its pixels take over.
+const LEAN: f32 = 0.27;
+/// The most that this adds to a gap.
+const MOST_LEAN: f32 = 60.0;
 
 /// Measures gaps on the coarse grid, and interpolates them at pixels.
 #[derive(Clone, Debug)]
@@ -83,6 +89,17 @@ impl Guide {
         gaps
     }
 
+    /// A cell's gaps, each widened by what its data term, in nats, holds against the label. That
+    /// brings grain and the paths from the scribbles to bear on the pixels.
+    pub(super) fn prior(gaps: [u8; CLASSES], nats: Option<[f32; CLASSES]>) -> [u8; CLASSES] {
+        let Some(nats) = nats else { return gaps };
+        let lean = |label: usize| match settled(&gaps) {
+            Some(own) => f32::from(own != label) * MOST_LEAN,
+            None => min(LEAN * f32::from(CELL) * nats[label], MOST_LEAN),
+        };
+        from_fn(|label| gaps[label] + round(lean(label)) as u8)
+    }
+
     /// The four lines of cells around a line of pixels, as a first cell and a share each.
     pub(super) fn lines_around(&self, tiling: &Tiling, line: usize) -> [(usize, f32); 4] {
         let [slice, row] = tiling.pixels.line_place(line);
@@ -122,8 +139,9 @@ impl Guide {
     }
 
     /// For each cell, bit k is set if the prior of some pixel may have turned against label k.
+    /// `gaps` are those that the priors `after` were made from.
     #[inline(always)]
-    pub(super) fn weakened(tiling: &Tiling, before: &Gaps, after: &Gaps) -> Vec<u8> {
+    pub(super) fn weakened(tiling: &Tiling, before: &Gaps, after: &Gaps, gaps: &Gaps) -> Vec<u8> {
         let mut own = vec![0; after.len()];
         for ((bits, old), new) in own.iter_mut().zip(before).zip(after) {
             let rise = |label: usize| i16::from(new[label]) - i16::from(old[label]);
@@ -140,7 +158,7 @@ impl Guide {
                 }
             }
         }
-        for ((near, own), gaps) in near.iter_mut().zip(own).zip(after) {
+        for ((near, own), gaps) in near.iter_mut().zip(own).zip(gaps) {
             let within_reach: u8 = gaps.iter().map(|&gap| u8::from(gap < REACH)).sum();
             *near = if within_reach > 1 { *near } else { own };
         }

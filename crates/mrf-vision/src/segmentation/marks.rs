@@ -188,6 +188,10 @@ impl Marks {
         sample
     }
 
+    pub(super) fn has_box(&self) -> bool {
+        self.bounds.is_some()
+    }
+
     /// The box, or else the whole image.
     pub(super) fn frame(&self, pixels: &Lattice) -> [Range<usize>; 3] {
         let whole = || pixels.shape.map(|size| 0..size);

@@ -8,12 +8,14 @@
 //! This module holds no solver: `mrfopt::segment` runs the whole job.
 
 mod appearance;
+mod barriers;
 mod boundary;
 mod cells;
 mod coarse;
 mod colour;
 mod error;
 mod fine;
+mod grain;
 mod guide;
 mod lanes;
 mod lattice;

@@ -10,8 +10,8 @@ pub struct SegmentOptions {
     pub smoothness: f32,
     /// How the cost of a boundary falls with the contrast across it.
     pub boundary: BoundaryTerm,
-    /// The weight of the geodesic distance to the scribbles, as a multiple of the default: 0 to
-    /// 100. At 0 only colours and boundaries count.
+    /// The weight of the paths from the scribbles, as a multiple of the default: 0 to 100. At 0
+    /// only colours, textures and boundaries count.
     pub locality: f32,
     /// Whether parts of the object that touch none of its scribbles are dropped.
     pub connected: bool,
@@ -30,6 +30,7 @@ pub struct SegmentOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BoundaryTerm {
     /// λ exp(-β (u_p - u_q)²) plus a small constant, with β set by the image's mean contrast.
+    /// The coarse cells of a picture without a box take λ / (1 + β (u_p - u_q)²).
     #[default]
     Contrast,
     /// λ / (u_p - u_q)², held constant below a quarter of the image's mean contrast.

@@ -16,6 +16,8 @@ pub(super) type Exits = [u8; 8];
 pub(super) struct Graph {
     strides: [isize; 8],
     exits: Vec<Exits>,
+    /// How many directions run along an axis. They come first.
+    axial: usize,
 }
 
 impl Graph {
@@ -33,14 +35,26 @@ impl Graph {
                 }
             });
         }
-        Self { strides, exits }
+        let axial = 2 * cells.long_axes().count();
+        Self {
+            strides,
+            exits,
+            axial,
+        }
     }
 
     /// Each neighbour of a cell, and the cost of going there.
     #[inline]
     pub(super) fn neighbours(&self, cell: usize) -> impl Iterator<Item = (usize, u32)> {
+        self.neighbours_among(cell, self.strides.len())
+    }
+
+    /// The same for the first few directions.
+    #[inline]
+    fn neighbours_among(&self, cell: usize, count: usize) -> impl Iterator<Item = (usize, u32)> {
         let exits = self.exits[cell].into_iter().zip(self.strides);
         exits
+            .take(count)
             .filter(|&(cost, _)| cost != 0)
             .map(move |(cost, stride)| (cell.wrapping_add_signed(stride), cost.into()))
     }
@@ -95,6 +109,37 @@ impl Graph {
                 }
             }
             now += 1;
+        }
+    }
+
+    /// Lowers each height to the dearest step of a path from a source, if there is a path on which
+    /// that is lower. Paths run through open cells and along the axes, since a diagonal step would
+    /// slip through an edge.
+    pub(super) fn overflow(
+        &self,
+        heights: &mut [u8],
+        sources: &[usize],
+        is_open: impl Fn(usize) -> bool,
+    ) {
+        let mut levels = vec![Vec::new(); usize::from(DEAREST_STEP)];
+        for &cell in sources {
+            heights[cell] = 0;
+            levels[0].push(cell as u32);
+        }
+        for level in 0..DEAREST_STEP {
+            while let Some(cell) = levels[usize::from(level)].pop() {
+                let cell = cell as usize;
+                if heights[cell] < level {
+                    continue;
+                }
+                for (neighbour, cost) in self.neighbours_among(cell, self.axial) {
+                    let height = level.max(cost as u8);
+                    if height < heights[neighbour] && is_open(neighbour) {
+                        heights[neighbour] = height;
+                        levels[usize::from(height)].push(neighbour as u32);
+                    }
+                }
+            }
         }
     }
 
@@ -177,6 +222,30 @@ mod tests {
             [1, 2],
         );
         assert_eq!(labels, [0, 0, 2, 0, 2, 0, 2, 2]);
+    }
+
+    #[test]
+    fn overflowing_in_turns_gives_the_lowest_dearest_steps_along_the_axes() {
+        for shape in [[1, 9, 13], [1, 1, 120], [1, 60, 2]] {
+            let cells = Lattice::new(shape, [1.0; 3]);
+            let graph = Graph::new(&cells, |cell, step| {
+                ((cell * 97 + step.stride * 31) % 300) as f32
+            });
+            let mut found = vec![DEAREST_STEP; cells.len()];
+            let mut expected = found.clone();
+            graph.overflow(&mut found, &[3, 100], |_| true);
+            graph.overflow(&mut found, &[57], |_| true);
+            [3, 100, 57].into_iter().for_each(|cell| expected[cell] = 0);
+            for cell in (0..cells.len().pow(2)).map(|i| i % cells.len()) {
+                for (neighbour, cost) in graph.neighbours(cell) {
+                    let (here, there) = (cells.place(cell), cells.place(neighbour));
+                    if here[1] == there[1] || here[2] == there[2] {
+                        expected[cell] = expected[cell].min(expected[neighbour].max(cost as u8));
+                    }
+                }
+            }
+            assert_eq!(found, expected);
+        }
     }
 
     #[test]

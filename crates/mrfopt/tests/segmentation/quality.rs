@@ -89,6 +89,23 @@ fn any_number_of_channels_works() {
 }
 
 #[test]
+fn an_object_is_told_by_the_direction_of_its_stripes() {
+    let truth = Array2::from_shape_fn((360, 480), |(y, x)| {
+        2 - u8::from((120..240).contains(&y) && (80..400).contains(&x))
+    });
+    // Every cell has about the same mean and the same deviation.
+    let grey = Array2::from_shape_fn(truth.dim(), |(y, x)| {
+        let across = if truth[[y, x]] == 1 { x } else { y };
+        (across / 2 % 2) as f32 + noise(y * 480 + x)
+    });
+    let mut scribbles = Array2::zeros(truth.dim());
+    scribbles.slice_mut(s![180, 160..320]).fill(1);
+    scribbles.slice_mut(s![30, 100..380]).fill(2);
+    let image = Image::from_grey(grey.view()).unwrap();
+    assert_overlap(&mask(&image, &scribbles), &truth, 0.8);
+}
+
+#[test]
 fn a_box_works_alone_and_with_scribbles() {
     let (discs, options) = (Discs::new(3), SegmentOptions::default());
     let (image, bounds) = (discs.image(), [31..151, 17..139]);

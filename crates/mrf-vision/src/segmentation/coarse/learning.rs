@@ -2,10 +2,12 @@
 
 use std::array::from_fn;
 
+use mrf_core::Workers;
+
 use super::CoarseTerms;
 use crate::segmentation::CLASSES;
 use crate::segmentation::appearance::{Appearance, draw};
-use crate::segmentation::colour::survey;
+use crate::segmentation::colour::{Feature, survey};
 use crate::segmentation::lanes::exp;
 
 /// How many samples a colour model takes from its scribbles.
@@ -33,7 +35,7 @@ impl CoarseTerms<'_> {
     }
 
     /// The first fit, to the cells that are clearly nearest to each label's marks.
-    pub(super) fn learn_from_marks(&mut self) {
+    pub(super) fn learn_from_marks(&mut self, workers: Workers) {
         self.claim_border();
         let cells = 0..self.features.len();
         self.labels = cells.map(|cell| self.locality.nearest(cell)).collect();
@@ -45,9 +47,11 @@ impl CoarseTerms<'_> {
             // What an object wrongly learns now, the refits will confirm, so it is more careful.
             (lead * lead) * (lead * lead) * exp(-0.5 * self.colour_costs[cell][label])
         };
-        self.fit(from_fn(|label| {
-            self.samples(label, |cell| trust(cell, label))
-        }));
+        let samples = from_fn(|label| self.samples(label, |cell| trust(cell, label)));
+        if self.has_cues {
+            self.cue_costs = self.cues(&samples, workers);
+        }
+        self.fit(samples);
     }
 
     /// Takes the border for background, except where distance and the scribbles' colours together
@@ -83,13 +87,30 @@ impl CoarseTerms<'_> {
     }
 
     fn fit(&mut self, samples: [Vec<usize>; CLASSES]) {
-        let feature = |cell: usize| self.features[cell];
-        let samples = samples.map(|cells| cells.into_iter().map(feature).collect());
-        let all = survey(self.features.len(), 512).map(feature).collect();
-        let (background, components) = (self.locality.background, self.options.components);
-        let appearance = Appearance::fit(samples, all, background, components, CELL_BLUR);
+        let appearance =
+            self.appearance(&self.features, &samples, self.options.components, CELL_BLUR);
         appearance.costs_of(&self.features, &mut self.colour_costs);
+        let costs = self.colour_costs.as_flattened_mut().iter_mut();
+        for (cost, cue) in costs.zip(self.cue_costs.as_flattened()) {
+            *cost += cue;
+        }
         self.overruled.fill(0);
+    }
+
+    /// Models of one kind of feature, from each label's cells.
+    pub(super) fn appearance(
+        &self,
+        features: &[Feature],
+        samples: &[Vec<usize>; CLASSES],
+        components: usize,
+        blur: f32,
+    ) -> Appearance {
+        let feature = |cell: usize| features[cell];
+        let samples = samples
+            .each_ref()
+            .map(|cells| cells.iter().copied().map(feature).collect());
+        let all = survey(features.len(), 512).map(feature).collect();
+        Appearance::fit(samples, all, self.locality.background, components, blur)
     }
 }
 

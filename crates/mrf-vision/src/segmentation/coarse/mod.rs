@@ -1,5 +1,6 @@
 //! The energy of the cells, where the colour models are learnt and the object is found.
 
+mod cues;
 mod learning;
 mod strokes;
 
@@ -10,7 +11,8 @@ use mrf_core::{Label, Model, ModelError, Workers, vectorized};
 
 use super::UnaryEdit;
 
-use super::boundary::Boundary;
+use super::barriers::Barriers;
+use super::boundary::{Boundary, Fall};
 use super::cells::Tiling;
 use super::colour::{ColourSpace, Colours, Feature, survey};
 use super::error::InputError;
@@ -18,19 +20,27 @@ use super::lanes::whole_costs;
 use super::lattice::Lattice;
 use super::locality::Locality;
 use super::marks::{CLASSES, Marks};
-use super::options::SegmentOptions;
+use super::options::{BoundaryTerm, SegmentOptions};
 use super::paths::flood;
 use super::seeds::{Seeds, forbid_all_but};
 use crate::Image;
 
-/// The cost of parting two equal cells, in nats.
-const SMOOTHNESS: f32 = 36.0;
+/// The cost of parting two equal cells of a picture, in nats.
+const SMOOTHNESS: f32 = 90.0;
 /// How fast that cost falls with contrast.
-const CELL_FALL: f32 = 1.7;
+const CELL_FALL: f32 = 11.0;
+/// The cost of parting two equal cells of a volume, with a box, or under the inverse square.
+const PLAIN_SMOOTHNESS: f32 = 36.0;
+/// How fast that cost falls with contrast.
+const PLAIN_FALL: f32 = 1.7;
 /// The power of the geodesic distance by which a class's probability falls in a picture.
-const LOCALITY: f32 = 1.25;
+const LOCALITY: f32 = 1.55;
+/// The same with a box.
+const BOX_LOCALITY: f32 = 1.25;
 /// The same in a volume, where far more of the image lies within twice a distance.
 const VOLUME_LOCALITY: f32 = 3.0;
+/// The power of the barrier by which a class's probability falls in a picture.
+const BARRIER: f32 = 7.4;
 /// A data term is left alone until its margin is off by this share. Each edit costs the cut work.
 const SLACK: f32 = 0.2;
 
@@ -57,6 +67,12 @@ pub struct CoarseTerms<'a> {
     claimed: Vec<usize>,
     features: Vec<Feature>,
     boundary: Boundary,
+    /// Whether grain, hue and barriers count: in a picture without a box. With a box they gain nothing.
+    has_cues: bool,
+    /// `None` without cues, and while a class has no scribble.
+    barriers: Option<Barriers>,
+    /// The part of `colour_costs` that refits leave alone. It is empty without cues.
+    cue_costs: Vec<[f32; CLASSES]>,
     colour_costs: Vec<[f32; CLASSES]>,
     /// The data terms as last handed out.
     unary: Vec<[f32; CLASSES]>,
@@ -75,21 +91,28 @@ impl<'a> CoarseTerms<'a> {
         let (pixels, space) = (Lattice::of(image), ColourSpace::new(image, &marks));
         let tiling = Tiling::new(pixels, &marks, options.detail);
         let features = tiling.features(image, &space, workers);
-        let nats = SMOOTHNESS * options.smoothness;
+        let seeds = Seeds::new(&tiling, &marks);
+        let has_cues = !tiling.cells.is_volume() && !marks.has_box();
+        let (nats, fall) = match options.boundary {
+            BoundaryTerm::Contrast if has_cues => (SMOOTHNESS, Fall::Inverse(CELL_FALL)),
+            _ => (PLAIN_SMOOTHNESS, Fall::Exponential(PLAIN_FALL)),
+        };
         let (sample, colour) = (survey(features.len(), 4096), |cell| features[cell]);
         let boundary = Boundary::new(
             &tiling.cells,
             options.boundary,
-            nats,
-            CELL_FALL,
+            nats * options.smoothness,
+            fall,
             true,
             sample,
             colour,
         );
-        let seeds = Seeds::new(&tiling, &marks);
         let graph = Locality::graph(&tiling.cells, &features, boundary.mean_contrast);
         let locality = Locality::new(graph, &tiling, &marks, &seeds, options.background, workers);
         let mut terms = Self {
+            has_cues,
+            barriers: None,
+            cue_costs: Vec::new(),
             labels: Vec::new(),
             touched: Vec::new(),
             overruled: vec![0; features.len()],
@@ -106,7 +129,8 @@ impl<'a> CoarseTerms<'a> {
             features,
             boundary,
         };
-        terms.learn_from_marks();
+        terms.measure_barriers();
+        terms.learn_from_marks(workers);
         terms.update_unary(|_| {});
         Ok(terms)
     }
@@ -159,12 +183,25 @@ impl<'a> CoarseTerms<'a> {
         edits
     }
 
+    /// A cell's data term as last handed out, in nats; or `None` if it holds no cue that the pixels
+    /// should take over.
+    pub(super) fn lean(&self, cell: usize) -> Option<[f32; CLASSES]> {
+        self.has_cues
+            .then(|| self.unary[cell].map(|cost| cost / self.boundary.resolution))
+    }
+
+    fn measure_barriers(&mut self) {
+        if self.has_cues {
+            self.barriers = Barriers::new(&self.locality.graph, &self.seeds);
+        }
+    }
+
     fn update_unary(&mut self, mut changed: impl FnMut(UnaryEdit)) {
         const RUN: usize = 256;
-        let power = if self.tiling.cells.is_volume() {
-            VOLUME_LOCALITY
-        } else {
-            LOCALITY
+        let power = match (self.has_cues, self.tiling.cells.is_volume()) {
+            (true, _) => LOCALITY,
+            (_, true) => VOLUME_LOCALITY,
+            _ => BOX_LOCALITY,
         };
         let (weight, resolution) = (power * self.options.locality, self.boundary.resolution);
         let mut fresh = [[0.0; CLASSES]; RUN];
@@ -178,7 +215,16 @@ impl<'a> CoarseTerms<'a> {
                         .costs(cells.clone())
                         .zip(&self.colour_costs[start..]);
                     for (out, (place, colour)) in fresh.iter_mut().zip(terms) {
-                        *out = whole_costs(from_fn(|k| colour[k] + weight * place[k]), resolution);
+                        *out = from_fn(|k| colour[k] + weight * place[k]);
+                    }
+                    if let Some(barriers) = &self.barriers {
+                        let weight = BARRIER * self.options.locality;
+                        for (out, barrier) in fresh.iter_mut().zip(barriers.costs(cells.clone())) {
+                            *out = from_fn(|k| out[k] + weight * barrier[k]);
+                        }
+                    }
+                    for out in &mut fresh {
+                        *out = whole_costs(*out, resolution);
                     }
                 },
             );

@@ -40,6 +40,13 @@ impl CoarseTerms<'_> {
         } else {
             self.locality.add(label, &cells, &before);
         }
+        let is_nearer = |cell: usize| self.locality.distances(label)[cell] < before[cell];
+        match &mut self.barriers {
+            Some(barriers) if !painted_over => {
+                barriers.add(&self.locality.graph, label, &cells, is_nearer)
+            }
+            _ => self.measure_barriers(),
+        }
         self.overrule(label, &cells, &before);
         self.touched.extend(cells);
         Ok(())
