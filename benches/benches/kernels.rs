@@ -1,14 +1,14 @@
 //! One thread's time for each stage of a cut, on the bundled photo and a synthetic volume.
 
 use criterion::{Criterion, Throughput};
-use mrf_benches::{Cost, GridProblem, Photo, Volume};
+use mrf_benches::{Cost, Photo, PhotoFiles, Problem, Volume};
 use mrfopt::graphcut::{GraphCut, GridCut};
 use mrfopt::{Control, EnergyTracker, Solver, Workers, stencil};
 
 fn stages<T: Cost>(
     criterion: &mut Criterion,
     name: &str,
-    problem: &GridProblem<T>,
+    problem: &Problem<T>,
 ) -> anyhow::Result<()> {
     let one_thread = || Control::new().threads(1);
     let model = problem.model(Workers::ONE)?;
@@ -18,7 +18,7 @@ fn stages<T: Cost>(
     let mut group = criterion.benchmark_group(name);
     group
         .sample_size(20)
-        .throughput(Throughput::Elements(problem.cell_count() as u64));
+        .throughput(Throughput::Elements(model.variable_count() as u64));
     group.bench_function("build", |timer| timer.iter(|| problem.model(Workers::ONE)));
     group.bench_function("energy", |timer| {
         timer.iter(|| EnergyTracker::default().energy(&model, &labels, Workers::ONE))
@@ -27,7 +27,7 @@ fn stages<T: Cost>(
         timer.iter(|| GraphCut.solve(&model, &mut one_thread()))
     });
 
-    let stroke = problem.cell_count() / 3..problem.cell_count() / 3 + 50;
+    let stroke = model.variable_count() / 3..model.variable_count() / 3 + 50;
     let mut costs = [0.0, f64::INFINITY];
     group.bench_function("stroke", |timer| {
         timer.iter(|| {
@@ -43,7 +43,10 @@ fn stages<T: Cost>(
 
 fn main() -> anyhow::Result<()> {
     let criterion = &mut Criterion::default().configure_from_args();
-    let (photo, volume) = (Photo::bundled()?, Volume::phantom().cropped(64));
+    let (photo, volume) = (
+        Photo::read(&PhotoFiles::bundled())?,
+        Volume::phantom().cropped(64),
+    );
     stages(
         criterion,
         "photo",

@@ -1,11 +1,18 @@
 //! The instances that the benchmarks run on.
 
-mod grid_problem;
+mod contrast;
+mod generator;
+mod graphs;
+mod grids;
 mod photo;
+mod problem;
+mod recipe;
 mod volume;
 
-pub use grid_problem::{Cost, GridProblem};
-pub use photo::Photo;
+pub use generator::Generator;
+pub use photo::{Photo, PhotoFiles};
+pub use problem::{Cost, Edges, Problem};
+pub use recipe::Recipe;
 pub use volume::Volume;
 
 use std::path::Path;

@@ -1,13 +1,13 @@
 //! Photos with scribbles, and the cut problems made from them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use mrfopt::ndarray::{Array2, Array3, Axis};
 use mrfopt::vision::{ImageFile, Scribbles};
 
-use crate::grid_problem::SEED_COST;
-use crate::{Cost, GridProblem, bytes_of, workspace_root};
+use crate::contrast::{SEED_COST, with_contrast};
+use crate::{Cost, Problem, bytes_of, workspace_root};
 
 const GAIN: f64 = 500.0;
 
@@ -20,18 +20,64 @@ pub struct Photo {
     pub marks: Array2<u8>,
 }
 
-impl Photo {
+/// Where a photo and its scribbles are.
+#[derive(Clone)]
+pub struct PhotoFiles {
+    /// The photo's name.
+    pub name: String,
+    /// The photo.
+    pub image: PathBuf,
+    /// Its scribbles.
+    pub scribbles: PathBuf,
+}
+
+impl PhotoFiles {
     /// The sample in `datasets/`.
-    pub fn bundled() -> anyhow::Result<Self> {
+    pub fn bundled() -> Self {
         let datasets = workspace_root().join("datasets");
-        Self::read(
-            &datasets.join("coffee.jpg"),
-            &datasets.join("coffee-scribbles.png"),
-        )
+        Self {
+            name: "coffee".into(),
+            image: datasets.join("coffee.jpg"),
+            scribbles: datasets.join("coffee-scribbles.png"),
+        }
     }
 
+    /// The GrabCut photos in a data folder, with the `sparse` or the `dense` strokes.
+    pub fn grabcut(data: &Path, strokes: &str) -> anyhow::Result<Vec<Self>> {
+        let images = data.join("grabcut/images");
+        let entries = images
+            .read_dir()
+            .with_context(|| format!("cannot list {}", images.display()))?;
+        let mut paths = entries
+            .map(|entry| Ok(entry?.path()))
+            .collect::<anyhow::Result<Vec<_>>>()?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "jpg"));
+        ensure!(!paths.is_empty(), "{} has no .jpg file", images.display());
+        paths.sort();
+        let with_strokes = |image: PathBuf| {
+            let name = image
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
+            let scribbles = data.join(format!("grabcut/{strokes}/{name}-anno.png"));
+            Self {
+                name,
+                image,
+                scribbles,
+            }
+        };
+        Ok(paths.into_iter().map(with_strokes).collect())
+    }
+}
+
+impl Photo {
     /// Reads both files.
-    pub fn read(image: &Path, scribbles: &Path) -> anyhow::Result<Self> {
+    pub fn read(
+        PhotoFiles {
+            image, scribbles, ..
+        }: &PhotoFiles,
+    ) -> anyhow::Result<Self> {
         let file = ImageFile::read(image)?;
         let marks = Scribbles::find(ImageFile::read(scribbles)?, &file)
             .with_context(|| scribbles.display().to_string())?;
@@ -53,7 +99,7 @@ impl Photo {
         let (rows, columns) = self.marks.dim();
         let zoom = (pixel_count as f64 / self.marks.len() as f64).sqrt();
         let [new_rows, new_columns] =
-            [rows, columns].map(|len| (len as f64 * zoom).round() as usize);
+            [rows, columns].map(|len| (len as f64 * zoom).round().max(1.0) as usize);
         // The two old positions around a new one, each with its share.
         let around = |position: usize, len: usize| {
             let old = ((position as f64 + 0.5) / zoom - 0.5).clamp(0.0, (len - 1) as f64);
@@ -84,11 +130,7 @@ impl Photo {
     }
 
     /// The cut problem. Its data term is `-10 ln` of each class's 16³ colour histogram.
-    pub fn problem<T: Cost>(
-        &self,
-        offsets: Vec<Vec<isize>>,
-        has_data_term: bool,
-    ) -> GridProblem<T> {
+    pub fn problem<T: Cost>(&self, offsets: Vec<Vec<isize>>, has_data_term: bool) -> Problem<T> {
         let bin = |row, column| {
             (0..3).fold(0, |bin, channel| {
                 16 * bin + usize::from(self.pixels[[row, column, channel]] / 16)
@@ -116,7 +158,7 @@ impl Photo {
                 _ => SEED_COST,
             })
         });
-        GridProblem::with_contrast(
+        with_contrast(
             unary.into_dyn(),
             self.pixels.view().insert_axis(Axis(0)),
             offsets,

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use anyhow::ensure;
 use mrfopt::ndarray::{Array3, Array4, Axis, Slice, Zip};
-use mrfopt::stencil;
 use mrfopt::vision::read_image;
 
-use crate::grid_problem::SEED_COST;
-use crate::{Cost, GridProblem, bytes_of};
+use crate::contrast::{SEED_COST, with_contrast};
+use crate::{Cost, Problem, bytes_of};
 
 /// The intensities of grey and white matter.
 const TISSUES: [f64; 2] = [85.0, 112.0];
@@ -100,19 +99,19 @@ impl Volume {
     }
 
     /// Grey against white matter: each label costs the distance from its intensity.
-    pub fn tissue_problem<T: Cost>(&self, offsets: Vec<Vec<isize>>) -> GridProblem<T> {
+    pub fn tissue_problem<T: Cost>(&self, offsets: Vec<Vec<isize>>) -> Problem<T> {
         self.problem(offsets, 20.0, |place, label| {
             (f64::from(self.voxels[place]) - TISSUES[label]).abs()
         })
     }
 
     /// The brain against the rest, from seeds on either side of its surface and no data term.
-    pub fn seed_problem<T: Cost>(&self) -> GridProblem<T> {
+    pub fn seed_problem<T: Cost>(&self, offsets: Vec<Vec<isize>>) -> Problem<T> {
         let seeds = [
             eroded(self.brain.mapv(|brain| !brain)),
             eroded(self.brain.clone()),
         ];
-        self.problem(stencil::axes(3), 100.0, |place, label| {
+        self.problem(offsets, 100.0, |place, label| {
             if seeds[1 - label][place] {
                 SEED_COST
             } else {
@@ -126,12 +125,12 @@ impl Volume {
         offsets: Vec<Vec<isize>>,
         gain: f64,
         cost: impl Fn([usize; 3], usize) -> f64,
-    ) -> GridProblem<T> {
+    ) -> Problem<T> {
         let (slices, rows, columns) = self.voxels.dim();
         let unary = Array4::from_shape_fn((slices, rows, columns, 2), |(z, y, x, label)| {
             T::nearest(cost([z, y, x], label))
         });
-        GridProblem::with_contrast(
+        with_contrast(
             unary.into_dyn(),
             self.voxels.view().insert_axis(Axis(3)),
             offsets,

@@ -7,22 +7,31 @@
 )]
 
 mod bench;
+mod datasets;
+mod system;
+mod table;
+mod toml_file;
+
+use std::path::PathBuf;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure speed, memory and accuracy, and print Markdown tables
-    Bench(bench::Arguments),
-    /// One row of `bench scale`, in a process of its own so that the peak memory is the row's
+    /// Compare solvers, print tables and write a report; see docs/experiments.md
+    Bench(Box<bench::Arguments>),
+    /// List, download or check the public benchmark sets
+    Datasets(datasets::Arguments),
+    /// One run of one of our solvers, in a process of its own
     #[command(hide = true)]
-    ScaleRow(bench::ScaleRow),
+    Worker { request: PathBuf },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
-        Task::ScaleRow(row) => row.run(),
+        Task::Datasets(arguments) => datasets::run(&arguments),
+        Task::Worker { request } => bench::work(&request),
     }
 }

@@ -1,73 +1,216 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench`. `docs/experiments.md` is its manual.
 
-mod cuts;
-mod data;
+mod cell;
+mod compare;
+mod experiment;
+mod flags;
+mod jobs;
+mod machine;
+mod page;
 mod peers;
-mod scale;
-mod segment;
-mod strokes;
-mod table;
-mod timing;
+mod report;
+mod results;
+mod run;
+mod statistics;
 
-pub(crate) use scale::ScaleRow;
+use std::path::{Path, PathBuf};
 
-use data::Data;
-use peers::Peers;
+use anyhow::{bail, ensure};
+use mrf_benches::workspace_root;
+
+pub(crate) use run::work;
+
+use crate::system::{create_folder, write_text};
+use crate::table::plain;
+use experiment::{Experiment, Program};
+use flags::Flags;
+use jobs::Job;
+use machine::Machine;
+use results::{Results, Status};
+use run::{Journal, Runner};
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Arguments {
-    /// What to measure
-    #[arg(default_value = "cuts")]
-    suites: Vec<Suite>,
-    /// Also run PyMaxflow and OpenCV, which are installed under target/ (needs Python 3.11 or later)
-    #[arg(long)]
-    peers: bool,
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Experiment files, or the names of those in benches/experiments, or the jobs strokes and segment
+    #[arg(default_value = "tour")]
+    experiments: Vec<PathBuf>,
     #[command(flatten)]
-    data: Data,
-    /// Times to run each instance; the median counts
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
-    repeats: u16,
+    flags: Flags,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Suite {
-    /// The six families of grid cuts
-    Cuts,
-    /// Cuts of other sizes and stencils, from 64 x 64 up
-    Sizes,
-    /// Time and memory of volumes up to 512³ (Linux; needs 9 GB)
-    Scale,
-    /// Solving again after one more stroke (needs --data)
-    Strokes,
-    /// Accuracy and time of `mrfopt segment` (needs --data)
-    Segment,
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show what changed between two result files
+    Compare { before: PathBuf, after: PathBuf },
+    /// Rewrite the tables of docs/benchmarks.md from benches/results
+    Page {
+        /// Only fail if they are out of date
+        #[arg(long)]
+        check: bool,
+    },
 }
 
-struct Context<'a> {
-    data: &'a Data,
-    peers: Option<Peers>,
-    repeats: usize,
+enum Work {
+    Experiment(Box<Experiment>),
+    Job(&'static Job),
 }
 
-pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let peers = arguments.peers.then(Peers::install).transpose()?;
-    let context = Context {
-        data: &arguments.data,
-        peers,
-        repeats: arguments.repeats.into(),
-    };
-    for suite in &arguments.suites {
-        match suite {
-            Suite::Cuts => cuts::families(&context),
-            Suite::Sizes => cuts::sizes(&context),
-            Suite::Scale => scale::run(&context),
-            Suite::Strokes => strokes::run(&context),
-            Suite::Segment => segment::run(&context),
-        }?;
-        println!();
+impl Work {
+    fn find(name: &Path, flags: &Flags) -> anyhow::Result<Self> {
+        if let Some(job) = jobs::JOBS.iter().find(|job| name == Path::new(job.name)) {
+            return job.check(flags).map(|()| Self::Job(job));
+        }
+        let folder = workspace_root().join("benches/experiments");
+        let paths = [name.to_owned(), folder.join(name).with_extension("toml")];
+        if let Some(path) = paths[..if name.extension().is_some() { 1 } else { 2 }]
+            .iter()
+            .find(|path| path.is_file())
+        {
+            return Ok(Self::Experiment(Experiment::load(path, flags)?.into()));
+        }
+        let mut names = Vec::from_iter(
+            folder
+                .read_dir()?
+                .flatten()
+                .map(|entry| stem(&entry.path())),
+        );
+        names.extend(jobs::JOBS.iter().map(|job| job.name.into()));
+        names.sort();
+        bail!(
+            "{} is neither a file nor one of {}",
+            name.display(),
+            names.join(", ")
+        )
     }
-    if !arguments.peers {
-        eprintln!("Add --peers to run PyMaxflow and OpenCV on the same instances.");
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}
+
+pub(crate) fn run(
+    Arguments {
+        action,
+        experiments,
+        flags,
+    }: &Arguments,
+) -> anyhow::Result<()> {
+    match action {
+        Some(Action::Compare { before, after }) => return compare::run(before, after),
+        Some(Action::Page { check }) => return page::run(*check),
+        None => {}
     }
+    // Every file is checked before any work starts.
+    let works = experiments.iter().map(|name| Work::find(name, flags));
+    let works = works.collect::<anyhow::Result<Vec<_>>>()?;
+    run::catch_signals()?;
+    let mut faults = Vec::new();
+    for (given, work) in experiments.iter().zip(&works) {
+        let name = stem(given)
+            + &flags
+                .tag
+                .as_ref()
+                .map_or(String::new(), |tag| format!("-{tag}"));
+        let folder = flags
+            .output
+            .clone()
+            .unwrap_or_else(|| workspace_root().join("target/bench"))
+            .join(&name);
+        create_folder(&folder)?;
+        let heading = Results {
+            title: stem(given),
+            tag: flags.tag.clone(),
+            command: flags.command(&given.file_name().unwrap_or_default().to_string_lossy()),
+            machine: Machine::this(),
+            ..Results::default()
+        };
+        let (results, journal) = match work {
+            Work::Experiment(experiment) => measure(experiment, flags, &folder, heading)?,
+            Work::Job(job) => (job.run(flags, heading)?, None),
+        };
+        report::write(&results, &folder)?;
+        journal.map(Journal::discard).transpose()?;
+        report::print(&results);
+        eprintln!("The report is {}", folder.join("report.html").display());
+
+        let is_strict = matches!(work, Work::Experiment(experiment) if experiment.settings.strict);
+        let is_fault =
+            |status: Status| status == Status::Wrong || (is_strict && status.is_failure());
+        faults.extend(results.runs().filter(|(_, run)| is_fault(run.status)).map(
+            |(instance, run)| {
+                plain(&format!(
+                    "{} on {}: {}: {}",
+                    run.solver,
+                    instance.name,
+                    run.status.name(),
+                    run.note
+                ))
+            },
+        ));
+        if flags.record {
+            write_text(&page::result_file(&name), &results.json(&["trace"])?)?;
+        }
+    }
+    faults.dedup();
+    ensure!(
+        faults.is_empty(),
+        "these runs cannot stand:\n{}",
+        faults.join("\n")
+    );
     Ok(())
+}
+
+fn measure(
+    experiment: &Experiment,
+    flags: &Flags,
+    folder: &Path,
+    heading: Results,
+) -> anyhow::Result<(Results, Option<Journal>)> {
+    let peers = Vec::from_iter(experiment.solvers.iter().filter_map(
+        |solver| match solver.program {
+            Program::Peer(peer) => Some(peer.name),
+            _ => None,
+        },
+    ));
+    let peers = if peers.is_empty() {
+        Vec::new()
+    } else {
+        peers::install(&peers)?
+    };
+    let data = flags.data.existing_folder()?;
+    let (instances, journal) =
+        Runner::new(experiment, folder, data.as_deref(), flags.restart)?.run()?;
+    let settings = &experiment.settings;
+    let warm = match settings.warm {
+        1 => String::new(),
+        most => format!(
+            " A quick run is done up to {most} times in its process, so its time is a warm one."
+        ),
+    };
+    let results = Results {
+        title: experiment.title.clone().unwrap_or(heading.title),
+        settings: format!(
+            "Repeats: {}. Time limit: {} s. Memory cap: {} GB.{warm}",
+            settings.repeats,
+            settings.time_limit,
+            settings.memory_bytes as f64 / 1e9,
+        ),
+        peers,
+        solvers: experiment
+            .solvers
+            .iter()
+            .map(|solver| solver.info.clone())
+            .collect(),
+        ratios: experiment.ratios.clone(),
+        tables: experiment.tables.clone(),
+        instances,
+        ..heading
+    };
+    Ok((results, Some(journal)))
 }

@@ -1,92 +1,123 @@
 //! Other people's solvers, run through the adapters in `benches/peers/`.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail};
 use mrf_benches::workspace_root;
-use mrfopt::ndarray::{Array0, Array1};
-use ndarray_npy::{NpzReader, NpzWriter, WriteNpzError};
-use tempfile::TempDir;
+use mrfopt::io::Format;
 
-pub(super) type ProblemWriter = NpzWriter<BufWriter<File>>;
+use super::run::Options;
+use crate::system::{read_text, succeed};
 
-pub(super) struct Peers {
-    python: PathBuf,
-    scratch: TempDir,
+/// Its adapter is `benches/peers/NAME_adapter.py`.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Peer {
+    pub(super) name: &'static str,
+    /// The model files that the adapter reads, the preferred one first.
+    pub(super) formats: &'static [Format],
+    options: &'static [&'static str],
 }
 
-pub(super) struct Answer {
-    /// The time of the peer's solving call alone.
-    pub(super) seconds: f64,
-    pub(super) labels: Array1<u8>,
+const fn on_arrays(name: &'static str, options: &'static [&'static str]) -> Peer {
+    Peer {
+        name,
+        formats: &[Format::Npz],
+        options,
+    }
 }
 
-pub(super) fn succeed(command: &mut Command) -> anyhow::Result<Vec<u8>> {
-    let output = command
-        .output()
-        .with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(
-        output.status.success(),
-        "{command:?} failed ({}):\n{}",
-        output.status,
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(output.stdout)
+/// Our own Python package, which is built from this repository.
+const OUR_PACKAGE: &str = "python";
+
+static PEERS: &[Peer] = &[
+    on_arrays("pymaxflow", &[]),
+    on_arrays("thinhpf", &["label_order", "root_order"]),
+    on_arrays("thinqpbo", &["improvements"]),
+    on_arrays("bkgco", &["move"]),
+    on_arrays("highspy", &["program"]),
+    Peer {
+        name: "pytoulbar2",
+        formats: &[Format::Wcsp, Format::Lg, Format::Uai],
+        options: &["vac"],
+    },
+    on_arrays(OUR_PACKAGE, &["solver"]),
+];
+
+impl Peer {
+    pub(super) fn named(name: &str) -> anyhow::Result<&'static Self> {
+        let all = || Vec::from_iter(PEERS.iter().map(|peer| peer.name)).join(", ");
+        let peer = PEERS.iter().find(|peer| peer.name == name);
+        peer.with_context(|| format!("there is no peer {name:?}; the peers are {}", all()))
+    }
+
+    pub(super) fn check(&self, options: &Options) -> anyhow::Result<()> {
+        match options
+            .keys()
+            .find(|name| !self.options.contains(&name.as_str()))
+        {
+            Some(name) => bail!(
+                "{} has no option {name:?}; its options are {:?}",
+                self.name,
+                self.options
+            ),
+            None => Ok(()),
+        }
+    }
 }
 
-impl Peers {
-    /// Installs the pinned versions into a virtual environment under `target/`.
-    pub(super) fn install() -> anyhow::Result<Self> {
-        let environment = workspace_root().join("target/peers");
-        let (system, inner) = if cfg!(windows) {
-            ("python", "Scripts/python")
-        } else {
-            ("python3", "bin/python")
-        };
-        let python = environment.join(inner);
-        eprintln!("Installing the peers in {}", environment.display());
-        succeed(Command::new(system).args(["-m", "venv"]).arg(&environment))?;
-        let requirements = workspace_root().join("benches/peers/requirements.txt");
+fn environment() -> PathBuf {
+    workspace_root().join("target/peers")
+}
+
+fn python() -> Command {
+    Command::new(environment().join(if cfg!(windows) {
+        "Scripts/python"
+    } else {
+        "bin/python"
+    }))
+}
+
+/// The command that runs an adapter, once the path of a request is added.
+pub(super) fn adapter(name: &str) -> Command {
+    let mut command = python();
+    command.arg(workspace_root().join(format!("benches/peers/{name}_adapter.py")));
+    // NumPy's idle threads would spin beside the solver.
+    command.env("OPENBLAS_NUM_THREADS", "1");
+    command
+}
+
+/// Installs the pinned packages in a virtual environment under `target/`, and returns their pins.
+pub(super) fn install(names: &[&str]) -> anyhow::Result<Vec<String>> {
+    let pip = |arguments: &[&str]| {
         succeed(
-            Command::new(&python)
-                .args(["-m", "pip", "install", "--requirement"])
-                .arg(requirements),
-        )?;
-        Ok(Self {
-            python,
-            scratch: TempDir::new()?,
-        })
+            python()
+                .args(["-m", "pip", "install"])
+                .args(arguments)
+                .current_dir(workspace_root()),
+        )
+    };
+    let has_pip = python().args(["-c", "import pip"]).output();
+    if !has_pip.is_ok_and(|output| output.status.success()) {
+        eprintln!("Installing the peers in {}", environment().display());
+        let system = if cfg!(windows) { "python" } else { "python3" };
+        succeed(Command::new(system).args(["-m", "venv"]).arg(environment()))?;
     }
-
-    /// Writes the problem that the next calls of [`Self::solve`] are for.
-    pub(super) fn pose(
-        &self,
-        write: impl FnOnce(&mut ProblemWriter) -> Result<(), WriteNpzError>,
-    ) -> anyhow::Result<()> {
-        let mut arrays = NpzWriter::new(BufWriter::new(File::create(
-            self.scratch.path().join("problem.npz"),
-        )?));
-        write(&mut arrays)?;
-        arrays.finish()?.into_inner()?;
-        Ok(())
+    const REQUIREMENTS: &str = "benches/peers/requirements.txt";
+    pip(&["--requirement", REQUIREMENTS])?;
+    if names.contains(&OUR_PACKAGE) {
+        eprintln!("Building and installing our Python package, which takes minutes the first time");
+        pip(&["--force-reinstall", "--no-deps", "."])?;
     }
-
-    pub(super) fn solve(&self, adapter: &str) -> anyhow::Result<Answer> {
-        let [problem, answer] =
-            ["problem.npz", "answer.npz"].map(|name| self.scratch.path().join(name));
-        succeed(
-            Command::new(&self.python)
-                .arg(workspace_root().join("benches/peers").join(adapter))
-                .args([&problem, &answer]),
-        )?;
-        let mut arrays = NpzReader::new(File::open(answer)?)?;
-        let seconds: Array0<f64> = arrays.by_name("seconds")?;
-        Ok(Answer {
-            seconds: seconds.into_scalar(),
-            labels: arrays.by_name("labels")?,
-        })
-    }
+    let pins = read_text(&workspace_root().join(REQUIREMENTS))?;
+    let is_used = |pin: &&str| {
+        names
+            .iter()
+            .any(|name| pin.to_lowercase().starts_with(name))
+    };
+    Ok(pins
+        .lines()
+        .filter(is_used)
+        .map(|pin| pin.replace("==", " "))
+        .collect())
 }

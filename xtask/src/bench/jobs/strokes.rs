@@ -1,67 +1,43 @@
 //! Solving again after one more stroke, against solving the same problem from scratch.
 
+use std::path::Path;
+
 use anyhow::ensure;
 use mrfopt::graphcut::{GraphCut, GridCut};
 use mrfopt::ndarray::{Array2, s};
 use mrfopt::vision::Image;
 use mrfopt::{Control, Label, Marks, SegmentOptions, Segmenter, Solver, Workers, stencil};
 
-use super::Context;
-use super::data::Annotated;
-use super::table::{header, milliseconds, ratio, row};
-use super::timing::{geometric_mean, median, timed};
+use super::photos::Annotated;
+use crate::bench::Flags;
+use crate::bench::report::View;
+use crate::bench::results::Results;
+use crate::bench::statistics::timed;
 
 const STROKES_PER_PHOTO: usize = 5;
 const BRUSH: [usize; 2] = [5, 30];
+const WAYS: [&str; 2] = ["from scratch", "again"];
 
-/// Seconds from scratch, and after the stroke.
+/// The seconds of each of the [`WAYS`].
 type Times = [f64; 2];
 
-pub(super) fn run(context: &Context<'_>) -> anyhow::Result<()> {
-    let photos = context.data.annotated("sparse")?;
-    let columns = [
-        "What is solved",
-        "Strokes",
-        "From scratch, ms",
-        "Again, ms",
-        "Faster",
-        "Median stroke",
-        "Worst stroke",
-    ];
-    header("One more stroke, on one thread", &columns);
-    let levels: [(_, fn(&Annotated) -> _); 2] = [
-        ("The whole job: `Segmenter`", whole_job),
-        ("The cut alone: `GridCut`", cut_alone),
-    ];
-    for (name, measure) in levels {
-        let mut strokes: Vec<Times> = Vec::new();
+pub(super) fn measure(data: &Path, flags: &Flags, results: &mut Results) -> anyhow::Result<()> {
+    results.title = "One more stroke, on one thread".into();
+    (results.ratios, results.tables) = (vec![WAYS.map(String::from)], vec![View::Ratios]);
+    let levels: [(_, fn(&Annotated) -> _); 2] = [("Segmenter", whole_job), ("GridCut", cut_alone)];
+    let photos = Annotated::all(data, "sparse")?;
+    for (level, strokes) in levels {
         for photo in &photos {
-            let runs = (0..context.repeats)
-                .map(|_| measure(photo))
-                .collect::<anyhow::Result<Vec<Vec<Times>>>>()?;
-            let middle = |stroke: usize, way: usize| {
-                median(runs.iter().map(|run| run[stroke][way])).unwrap_or(f64::NAN)
-            };
-            strokes.extend((0..runs[0].len()).map(|stroke| [middle(stroke, 0), middle(stroke, 1)]));
+            for _ in 0..flags.repeats_or(None) {
+                for (times, stroke) in strokes(photo)?.into_iter().zip(1..) {
+                    let name = format!("{level} {} stroke {stroke}", photo.files.name);
+                    let mut ways = WAYS.into_iter().zip(times);
+                    ways.try_for_each(|(way, seconds)| {
+                        results.add_time(level, &name, way, seconds)
+                    })?;
+                }
+            }
         }
-        let ratios = || strokes.iter().map(|[scratch, again]| scratch / again);
-        let [scratch, again] =
-            [0, 1].map(|way| milliseconds(geometric_mean(strokes.iter().map(|times| times[way]))));
-        let [mean, middle, worst] = [
-            geometric_mean(ratios()),
-            median(ratios()),
-            ratios().reduce(f64::min),
-        ]
-        .map(ratio);
-        row([
-            name.into(),
-            strokes.len().to_string(),
-            scratch,
-            again,
-            mean,
-            middle,
-            worst,
-        ]);
     }
     Ok(())
 }
@@ -86,7 +62,7 @@ fn correction(annotated: &Annotated, labels: &[Label]) -> (u8, Vec<[usize; 2]>) 
         let missing = Array2::from_shape_fn((rows, columns), |(row, column)| {
             usize::from(
                 true_class([row, column]) == Some(class)
-                    && labels[row * columns + column] + 1 != class.into(),
+                    && labels[row * columns + column] + 1 != Label::from(class),
             )
         });
         let corners = (0..rows - BRUSH[0]).step_by(3).flat_map(|row| {

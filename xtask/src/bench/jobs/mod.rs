@@ -1,0 +1,97 @@
+//! Benchmarks of whole jobs. They are not runs of one solver on one model, but give the same result file.
+
+mod photos;
+mod segment;
+mod strokes;
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+use super::Flags;
+use super::results::{Instance, Results, Run, SolverInfo};
+use super::run::unless_interrupted;
+use super::statistics::rounded;
+
+pub(super) struct Job {
+    pub(super) name: &'static str,
+    /// Given the data folder, it fills in the results.
+    measure: fn(&Path, &Flags, &mut Results) -> anyhow::Result<()>,
+}
+
+pub(super) static JOBS: &[Job] = &[
+    Job {
+        name: "strokes",
+        measure: strokes::measure,
+    },
+    Job {
+        name: "segment",
+        measure: segment::measure,
+    },
+];
+
+impl Job {
+    fn data(&self, flags: &Flags) -> anyhow::Result<std::path::PathBuf> {
+        let folder = flags.data.existing_folder()?;
+        folder.with_context(|| {
+            format!(
+                "{} needs the GrabCut photos; give --data, or MRFOPT_DATA",
+                self.name
+            )
+        })
+    }
+
+    pub(super) fn check(&self, flags: &Flags) -> anyhow::Result<()> {
+        let is_plain = flags.instances.is_empty()
+            && flags.solvers.is_empty()
+            && flags.time_limit.is_none()
+            && flags.threads.is_none();
+        ensure!(
+            is_plain,
+            "{} is a job, and takes none of --instances, --solvers, --time-limit and --threads",
+            self.name
+        );
+        self.data(flags).map(drop)
+    }
+
+    pub(super) fn run(&self, flags: &Flags, mut results: Results) -> anyhow::Result<Results> {
+        results.settings = format!("Repeats: {}.", flags.repeats_or(None));
+        (self.measure)(&self.data(flags)?, flags, &mut results)?;
+        Ok(results)
+    }
+}
+
+impl Results {
+    fn add_time(
+        &mut self,
+        family: &str,
+        name: &str,
+        solver: &str,
+        seconds: f64,
+    ) -> anyhow::Result<()> {
+        if self.solvers.iter().all(|other| other.label != solver) {
+            self.solvers.push(SolverInfo {
+                label: solver.into(),
+                ..SolverInfo::default()
+            });
+        }
+        let index = self
+            .instances
+            .iter()
+            .position(|instance| instance.name == name)
+            .unwrap_or(self.instances.len());
+        if index == self.instances.len() {
+            self.instances.push(Instance {
+                name: name.into(),
+                family: family.into(),
+                ..Instance::default()
+            });
+        }
+        self.instances[index].runs.push(Run {
+            solver: solver.into(),
+            seconds: Some(rounded(seconds)),
+            ..Run::default()
+        });
+        unless_interrupted()
+    }
+}

@@ -1,0 +1,254 @@
+//! The tables of times and their ratios. A mean is geometric, over the instances that were answered.
+
+use super::figures::{self, NONE};
+use crate::bench::results::{Instance, Results, Run};
+use crate::bench::statistics::{geometric_mean, highest, lowest, median};
+use crate::table::Table;
+
+fn times(instances: &[&Instance], solver: &str) -> Vec<f64> {
+    instances
+        .iter()
+        .filter_map(|instance| instance.seconds(solver))
+        .collect()
+}
+
+/// The times of both solvers, wherever both have one.
+fn paired(instances: &[&Instance], [first, second]: &[String; 2]) -> Vec<(f64, f64)> {
+    let both = |instance: &&Instance| instance.seconds(first).zip(instance.seconds(second));
+    instances.iter().filter_map(both).collect()
+}
+
+/// What to add to a ratio of times in which the two did not reach the same energy and proof.
+fn caveat(results: &Results, instances: &[&Instance], pair: &[String; 2]) -> String {
+    let is_unrounded = |label: &String| {
+        results
+            .solvers
+            .iter()
+            .any(|solver| solver.label == *label && solver.unrounded)
+    };
+    let is_one_model = is_unrounded(&pair[0]) == is_unrounded(&pair[1]);
+    let differ = |instance: &Instance| {
+        let [first, second] = pair
+            .each_ref()
+            .map(|label| instance.cell(label).filter(|cell| !cell.has_failed()));
+        let (first, second) = (first?.run(), second?.run());
+        let energies_differ = match first.energy.zip(second.energy) {
+            Some((a, b)) => is_one_model && !instance.reaches(a.max(b), a.min(b)),
+            None => first.energy != second.energy,
+        };
+        Some(energies_differ || first.optimal != second.optimal)
+    };
+    match instances
+        .iter()
+        .filter(|instance| differ(instance) == Some(true))
+        .count()
+    {
+        0 => String::new(),
+        count => format!(", with unequal answers on {count}"),
+    }
+}
+
+fn quotients(pairs: &[(f64, f64)]) -> impl Iterator<Item = f64> {
+    pairs.iter().map(|(first, second)| first / second)
+}
+
+fn ratio_name([first, second]: &[String; 2]) -> String {
+    format!("{first} / {second}")
+}
+
+pub(super) fn families(results: &Results) -> Table {
+    let was_run = |label: &String| results.solvers.iter().any(|solver| solver.label == *label);
+    let ratios = Vec::from_iter(
+        results
+            .ratios
+            .iter()
+            .filter(|pair| pair.iter().all(was_run)),
+    );
+    let mut table = Table::new(
+        "Mean times by family, and their ratios with the range",
+        &["Family"],
+        &["Instances"],
+    );
+    table
+        .columns
+        .extend(results.solvers.iter().map(|solver| solver.label.clone()));
+    table
+        .columns
+        .extend(ratios.iter().map(|pair| ratio_name(pair)));
+
+    let (families, mut all_means) = (results.families(), Vec::new());
+    for (family, instances) in &families {
+        let mut row = vec![family.to_string(), instances.len().to_string()];
+        let mut means = Vec::new();
+        let mut add = |values: Vec<f64>, show: fn(Option<f64>) -> String, has_range: bool| {
+            let mean = geometric_mean(values.iter().copied());
+            let mut cell = show(mean);
+            if has_range && values.len() > 1 {
+                let [low, high] = [
+                    lowest(values.iter().copied()),
+                    highest(values.iter().copied()),
+                ]
+                .map(show);
+                cell += &format!(" ({low} to {high})").replace('x', "");
+            }
+            if (1..instances.len()).contains(&values.len()) {
+                cell += &format!(" on {} only", values.len());
+            }
+            row.push(cell);
+            means.push(mean.filter(|_| values.len() == instances.len()));
+        };
+        for solver in &results.solvers {
+            add(times(instances, &solver.label), figures::time, false);
+        }
+        for pair in &ratios {
+            add(
+                quotients(&paired(instances, pair)).collect(),
+                figures::ratio,
+                true,
+            );
+        }
+        for (cell, pair) in row[2 + results.solvers.len()..].iter_mut().zip(&ratios) {
+            *cell += &caveat(results, instances, pair);
+        }
+        table.rows.push(row);
+        all_means.push(means);
+    }
+    if families.len() > 1 {
+        // Each family counts alike, and a solver that missed an instance has no mean.
+        let overall = (0..table.columns.len() - 2).map(|column| {
+            let means: Option<Vec<f64>> = all_means.iter().map(|means| means[column]).collect();
+            let mean = means.and_then(geometric_mean);
+            if column < results.solvers.len() {
+                figures::time(mean)
+            } else {
+                figures::ratio(mean)
+            }
+        });
+        table.rows.push(
+            ["Geometric mean".into(), NONE.into()]
+                .into_iter()
+                .chain(overall)
+                .collect(),
+        );
+    }
+    table
+}
+
+pub(super) fn ratios(results: &Results) -> Table {
+    let columns = [
+        "Instances",
+        "First",
+        "Second",
+        "Mean ratio",
+        "Median",
+        "Lowest",
+        "Highest",
+    ];
+    let mut table = Table::new("Ratios of times", &["Family", "First / second"], &columns);
+    for (family, instances) in results.families() {
+        for pair in &results.ratios {
+            let pairs = paired(&instances, pair);
+            if pairs.is_empty() {
+                continue;
+            }
+            let count = match instances.len() {
+                all if all == pairs.len() => all.to_string(),
+                all => format!("{} of {all}", pairs.len()),
+            };
+            let times = [
+                geometric_mean(pairs.iter().map(|pair| pair.0)),
+                geometric_mean(pairs.iter().map(|pair| pair.1)),
+            ];
+            let all = || quotients(&pairs);
+            let ratios = [
+                geometric_mean(all()),
+                median(all()),
+                lowest(all()),
+                highest(all()),
+            ];
+            let mut ratios = ratios.map(figures::ratio);
+            ratios[0] += &caveat(results, &instances, pair);
+            let row = [family.into(), ratio_name(pair), count].into_iter();
+            table
+                .rows
+                .push(row.chain(times.map(figures::time)).chain(ratios).collect());
+        }
+    }
+    table
+}
+
+pub(super) fn phases(results: &Results) -> Table {
+    let mut table = Table::new(
+        "Mean times of each phase",
+        &["Family", "Solver"],
+        &["Instances", "Build", "Solve"],
+    );
+    for (family, instances) in results.families() {
+        for solver in &results.solvers {
+            let cells = instances
+                .iter()
+                .filter_map(|instance| instance.cell(&solver.label));
+            let cells = Vec::from_iter(cells.filter(|cell| !cell.has_failed()));
+            let mean = |phase: fn(&Run) -> Option<f64>| {
+                figures::time(geometric_mean(
+                    cells.iter().filter_map(|cell| cell.median(phase)),
+                ))
+            };
+            let row = vec![
+                family.into(),
+                solver.label.clone(),
+                cells.len().to_string(),
+                mean(|run| run.build),
+                mean(|run| run.solve),
+            ];
+            table.rows.extend((!cells.is_empty()).then_some(row));
+        }
+    }
+    table
+}
+
+/// Each generated instance against the first of its family.
+pub(super) fn growth(results: &Results) -> Table {
+    let columns = [
+        "Variables",
+        "Over the first",
+        "Time",
+        "Over the first",
+        "Peak memory",
+        "Bytes a variable beyond the input",
+    ];
+    let mut table = Table::new("Growth with size", &["Instance", "Solver"], &columns);
+    for (_, mut instances) in results.families() {
+        instances.retain(|instance| instance.generated);
+        for solver in &results.solvers {
+            let cells = Vec::from_iter(
+                instances
+                    .iter()
+                    .filter_map(|instance| Some((instance, instance.cell(&solver.label)?))),
+            );
+            for (instance, cell) in &cells {
+                let (first, first_cell) = &cells[0];
+                let added = cell
+                    .median(|run| Some(run.peak_bytes?.saturating_sub(run.input_bytes?) as f64));
+                table.rows.push(vec![
+                    instance.name.clone(),
+                    solver.label.clone(),
+                    instance.variables.to_string(),
+                    figures::ratio(instance.variables as f64 / first.variables as f64),
+                    cell.seconds()
+                        .map_or_else(|| cell.run().outcome(), figures::time),
+                    figures::ratio(
+                        cell.seconds()
+                            .zip(first_cell.seconds())
+                            .map(|(own, first)| own / first),
+                    ),
+                    figures::bytes(cell.peak_bytes()),
+                    added.map_or(NONE.into(), |bytes| {
+                        figures::significant(bytes / instance.variables as f64, 3)
+                    }),
+                ]);
+            }
+        }
+    }
+    table
+}

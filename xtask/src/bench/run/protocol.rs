@@ -1,0 +1,81 @@
+//! What a solver's process is told, and what it may report. `benches/peers/protocol.py` is its twin.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use crate::bench::results::Point;
+
+pub(crate) type Options = BTreeMap<String, String>;
+
+#[derive(Default, Deserialize, Serialize)]
+pub(crate) struct Request {
+    pub(crate) solver: String,
+    pub(crate) model: PathBuf,
+    pub(crate) format: String,
+    /// The type of the costs, if the model is a generator's arrays.
+    pub(crate) arrays: Option<CostType>,
+    /// Where the labelling goes.
+    pub(crate) labels: PathBuf,
+    /// Where the [`Report`] goes.
+    pub(crate) report: PathBuf,
+    pub(crate) time_limit: f64,
+    pub(crate) threads: usize,
+    pub(crate) warm: usize,
+    pub(crate) read_only: bool,
+    pub(crate) options: Options,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(crate) enum CostType {
+    I32,
+    F64,
+}
+
+/// A solver's claims. Other fields are ignored, so the JSON of `mrfopt solve` is a report.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Report {
+    /// Why it does not take the model.
+    pub(crate) unsupported: Option<String>,
+    pub(crate) read: Option<f64>,
+    pub(crate) build: Option<f64>,
+    #[serde(alias = "seconds")]
+    pub(crate) solve: Option<f64>,
+    pub(crate) energy: Option<f64>,
+    pub(crate) lower_bound: Option<f64>,
+    pub(crate) optimal: bool,
+    pub(crate) stop: Option<String>,
+    pub(crate) undecided: Option<u64>,
+    pub(crate) peak_bytes: Option<u64>,
+    pub(crate) input_bytes: Option<u64>,
+    pub(crate) trace: Vec<Point>,
+}
+
+/// Replaces each `{name}` by its value. Other braces stay, so a word may hold a script.
+pub(crate) fn fill_placeholders(
+    word: &str,
+    value: impl Fn(&str) -> Option<String>,
+) -> anyhow::Result<String> {
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|one| one.is_ascii_lowercase() || one == '_')
+    };
+    let mut pieces = word.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        filled += &match piece.split_once('}').filter(|(name, _)| is_name(name)) {
+            Some((name, rest)) => {
+                value(name)
+                    .with_context(|| format!("{{{name}}} is neither a placeholder nor an option"))?
+                    + rest
+            }
+            None => format!("{{{piece}"),
+        };
+    }
+    Ok(filled)
+}

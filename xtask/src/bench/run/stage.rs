@@ -1,0 +1,173 @@
+//! An instance made ready for its runs: the harness's own model of it, and its files for the solvers.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use mrf_benches::{Cost, Recipe};
+use mrfopt::io::{Format, ReadOptions, read_model, write_model};
+use mrfopt::{Model, Pairwise, Workers};
+use tempfile::TempDir;
+
+use super::protocol::CostType;
+use crate::bench::experiment::{Origin, Plan};
+use crate::system::{is_xz, open};
+
+#[derive(Clone)]
+pub(super) struct ModelFile {
+    pub(super) path: PathBuf,
+    pub(super) format: Format,
+    pub(super) arrays: Option<CostType>,
+}
+
+pub(super) struct Staged {
+    pub(super) model: Model,
+    /// The instance's own file, then the conversions so far.
+    files: Vec<ModelFile>,
+    folder: TempDir,
+}
+
+impl Staged {
+    /// Its files lie in a new folder inside `scratch` until it is dropped.
+    pub(super) fn new(plan: &Plan, unrounded: bool, scratch: &Path) -> anyhow::Result<Self> {
+        let folder = TempDir::new_in(scratch)?;
+        let (model, file) = match &plan.origin {
+            Origin::Generated(recipe) if unrounded => {
+                generate::<f64>(recipe, CostType::F64, plan.format, folder.path())?
+            }
+            Origin::Generated(recipe) => {
+                generate::<i32>(recipe, CostType::I32, plan.format, folder.path())?
+            }
+            Origin::File(path, entry) => {
+                let plain = unpack(path, folder.path())?;
+                let options = ReadOptions {
+                    format: plan.format,
+                    ..ReadOptions::default()
+                };
+                entry.iter().try_for_each(|entry| entry.verify(path))?;
+                let read = read_model(&plain, &options)?;
+                if entry.as_ref().is_some_and(|entry| entry.maximise) {
+                    let model = negated(&read.model)?;
+                    let file = convert(&model, Format::Npz, folder.path())?;
+                    (model, file)
+                } else {
+                    (
+                        read.model,
+                        ModelFile {
+                            path: plain,
+                            format: read.format,
+                            arrays: None,
+                        },
+                    )
+                }
+            }
+        };
+        Ok(Self {
+            model,
+            files: vec![file],
+            folder,
+        })
+    }
+
+    /// The instance's own file if it is in one of `formats`, or else in the first that can hold it.
+    pub(super) fn file(&mut self, formats: &[Format]) -> anyhow::Result<ModelFile> {
+        if let Some(file) = self
+            .files
+            .iter()
+            .find(|file| formats.contains(&file.format))
+        {
+            return Ok(file.clone());
+        }
+        let mut refusal = anyhow!("no format is given");
+        for &format in formats {
+            match convert(&self.model, format, self.folder.path()) {
+                Ok(file) => {
+                    self.files.push(file.clone());
+                    return Ok(file);
+                }
+                Err(error) => refusal = error,
+            }
+        }
+        Err(refusal)
+    }
+}
+
+fn convert(model: &Model, format: Format, folder: &Path) -> anyhow::Result<ModelFile> {
+    // Other programs know this extension in capitals only.
+    let extension = if format == Format::Lg {
+        "LG"
+    } else {
+        format.name()
+    };
+    let path = folder.join("converted").with_extension(extension);
+    write_model(model, &path, Some(format))?;
+    Ok(ModelFile {
+        path,
+        format,
+        arrays: None,
+    })
+}
+
+fn generate<T: Cost>(
+    recipe: &Recipe,
+    costs: CostType,
+    format: Option<Format>,
+    folder: &Path,
+) -> anyhow::Result<(Model, ModelFile)> {
+    let problem = recipe.problem::<T>()?;
+    let model = problem.model(Workers::ALL)?;
+    if let Some(format) = format {
+        // The text of a number may round it, so the file is the instance.
+        let file = convert(&model, format, folder)?;
+        let options = ReadOptions {
+            format: Some(format),
+            ..ReadOptions::default()
+        };
+        return Ok((read_model(&file.path, &options)?.model, file));
+    }
+    let path = folder.join("arrays.npz");
+    problem.write(&path)?;
+    Ok((
+        model,
+        ModelFile {
+            path,
+            format: Format::Npz,
+            arrays: Some(costs),
+        },
+    ))
+}
+
+/// A file of the content of `path`, with its evidence, so that no solver's time includes unpacking.
+fn unpack(path: &Path, folder: &Path) -> anyhow::Result<PathBuf> {
+    if !is_xz(path) {
+        return Ok(path.to_owned());
+    }
+    let plain = folder.join(path.file_stem().unwrap_or_default());
+    std::io::copy(&mut open(path)?, &mut File::create(&plain)?)
+        .with_context(|| format!("cannot unpack {}", path.display()))?;
+    let evidence = path.with_extension("evid");
+    if evidence.exists() {
+        fs::copy(
+            &evidence,
+            folder.join(evidence.file_name().unwrap_or_default()),
+        )?;
+    }
+    Ok(plain)
+}
+
+fn negated(model: &Model) -> anyhow::Result<Model> {
+    let is_pairwise = model.factors().is_empty() && model.label_costs().is_empty();
+    ensure!(is_pairwise, "only a pairwise model can be maximised");
+    let labels = model.label_count();
+    let unary = -model
+        .unary_array()?
+        .into_shape_with_order((model.variable_count(), labels))?;
+    let (mut edges, mut tables) = (Vec::new(), Vec::new());
+    model.for_each_edge(|edge| {
+        edges.push([edge.first, edge.second]);
+        let pairs = (0..labels as u32).flat_map(|a| (0..labels as u32).map(move |b| (a, b)));
+        tables.extend(pairs.map(|(a, b)| -model.edge_cost(edge, a, b)));
+    });
+    let graph = Model::graph(&unary, edges, Pairwise::potts()).tables(tables.as_slice());
+    Ok(graph.build()?.with_constant(-model.constant())?)
+}
