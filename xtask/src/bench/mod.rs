@@ -186,7 +186,7 @@ fn measure(
     let data = flags.data.existing_folder()?;
     let (instances, journal) =
         Runner::new(experiment, folder, data.as_deref(), flags.restart)?.run()?;
-    let settings = &experiment.settings;
+    let (settings, repeats) = (&experiment.settings, experiment.repeats());
     let warm = match settings.warm {
         1 => String::new(),
         most => format!(
@@ -197,7 +197,7 @@ fn measure(
         title: experiment.title.clone().unwrap_or(heading.title),
         settings: format!(
             "Repeats: {}. Time limit: {} s. Memory cap: {} GB.{warm}",
-            settings.repeats,
+            Vec::from_iter(repeats.iter().map(usize::to_string)).join(" or "),
             settings.time_limit,
             settings.memory_bytes as f64 / 1e9,
         ),

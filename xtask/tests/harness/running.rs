@@ -40,6 +40,22 @@ fn sweeps_expand_and_flags_filter() {
 }
 
 #[test]
+fn repeats_come_from_the_flag_the_group_or_the_experiment() {
+    let experiment = format!(
+        "repeats = 1\n{ON_CHAIN}repeats = 2\n[[instances]]\nsamples = ['*.uai']\n[[solvers]]\nname = 'icm'\n"
+    );
+    for (flags, expected) in [("", [2, 1]), ("--repeats 3", [3, 3])] {
+        let folder = Folder::new();
+        folder.bench(&experiment, flags).succeeds();
+        let count = |instance: &serde_json::Value| instance["runs"].as_array().unwrap().len();
+        assert_eq!(
+            Vec::from_iter(folder.instances().iter().map(count)),
+            expected
+        );
+    }
+}
+
+#[test]
 fn a_generator_gives_the_same_instance_for_the_same_seed_only() {
     let generators = [
         ("regions", "shape = '3x2x2', labels = 3"),

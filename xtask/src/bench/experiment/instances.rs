@@ -1,6 +1,7 @@
 //! The `[[instances]]` of an experiment.
 
 use std::collections::HashSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
@@ -18,6 +19,7 @@ use crate::toml_file::TomlFile;
 #[serde(deny_unknown_fields)]
 pub(super) struct Group {
     family: Option<String>,
+    repeats: Option<NonZeroUsize>,
     generator: Option<Spanned<String>>,
     options: Option<Spanned<Table>>,
     samples: Option<Globs>,
@@ -32,6 +34,7 @@ type Globs = Vec<Spanned<String>>;
 pub(crate) struct Plan {
     pub(crate) name: String,
     pub(crate) family: String,
+    pub(crate) repeats: usize,
     pub(crate) origin: Origin,
     /// That of a file, or the one in which a generator's instance is handed over.
     pub(crate) format: Option<Format>,
@@ -62,6 +65,8 @@ pub(super) struct Context<'a> {
     pub(super) data: Option<PathBuf>,
     pub(super) manifest: Manifest,
     pub(super) memory_bytes: u64,
+    /// From a group's own number of repeats, if it has one.
+    pub(super) repeats: &'a dyn Fn(Option<NonZeroUsize>) -> usize,
 }
 
 /// Names, each with its origin.
@@ -84,6 +89,7 @@ impl Context<'_> {
                 let mut plan = Plan {
                     name,
                     family,
+                    repeats: (self.repeats)(group.repeats),
                     origin,
                     format: None,
                 };

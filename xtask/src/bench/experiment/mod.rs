@@ -4,6 +4,7 @@ mod instances;
 mod solvers;
 mod sweep;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -64,7 +65,6 @@ pub(super) struct Settings {
     /// How much longer its process may live.
     pub(super) grace: f64,
     pub(super) memory_bytes: u64,
-    pub(super) repeats: usize,
     /// The most times that a quick run is done within its process.
     pub(super) warm: usize,
     pub(super) read_only: bool,
@@ -85,6 +85,11 @@ pub(super) struct Experiment {
 }
 
 impl Experiment {
+    /// The numbers of repeats that its instances have.
+    pub(super) fn repeats(&self) -> BTreeSet<usize> {
+        self.instances.iter().map(|plan| plan.repeats).collect()
+    }
+
     pub(super) fn load(path: &Path, flags: &Flags) -> anyhow::Result<Self> {
         let file = TomlFile::read(path)?;
         let document: Document = file.parse()?;
@@ -94,7 +99,6 @@ impl Experiment {
             time_limit: or(flags.time_limit.or(document.time_limit), 10.0),
             grace: or(document.grace, 10.0),
             memory_bytes: (or(document.memory_limit, 8.0) * 1e9) as u64,
-            repeats: flags.repeats_or(document.repeats),
             warm: document.warm.map_or(1, usize::from),
             read_only: document.read_only,
             strict: document.strict,
@@ -130,6 +134,7 @@ impl Experiment {
             data: flags.data.existing_folder()?,
             manifest: flags.data.manifest()?,
             memory_bytes: settings.memory_bytes,
+            repeats: &|own| flags.repeats_or(own.or(document.repeats)),
         };
         let mut instances = context.expand(&document.instances)?;
 

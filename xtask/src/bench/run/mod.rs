@@ -62,6 +62,7 @@ fn fingerprint(experiment: &Experiment, data: Option<&Path>) -> anyhow::Result<S
         &experiment.file.text,
         &experiment.settings,
         &experiment.solvers,
+        experiment.repeats(),
         data,
         stamps,
     );
@@ -119,7 +120,7 @@ impl<'a> Runner<'a> {
         });
         // Rounded and unrounded, each made when it is first needed.
         let mut models: [Option<anyhow::Result<Staged>>; 2] = Default::default();
-        for repeat in 0..self.experiment.settings.repeats {
+        for repeat in 0..plan.repeats {
             for solver in &self.experiment.solvers {
                 let unrounded = solver.info.unrounded;
                 let applies = plan.is_among(&solver.only) && (instance.generated || !unrounded);
