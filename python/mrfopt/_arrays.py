@@ -24,6 +24,9 @@ def numbers(name: str, values: ArrayLike) -> Array:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
     if array.ndim > _MAX_AXES:
         raise ValueError(f"{name} has {array.ndim} axes; the limit is {_MAX_AXES}")
+    if isinstance(values, list | tuple) and array.dtype == float and _is_huge(array):
+        # NumPy rounds integers that stand beside floats.
+        array = np.asarray(values, object)
     if array.dtype in _READABLE and array.flags.aligned:
         return array
     kind = array.dtype.kind
@@ -40,6 +43,12 @@ def numbers(name: str, values: ArrayLike) -> Array:
     raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
 
 
+def _is_huge(array: Array) -> bool:
+    """Whether a finite value is so large that floats lack some integers there."""
+    sizes = np.abs(array, dtype=float)
+    return bool(np.count_nonzero((sizes >= 2**53) & (sizes < np.inf)))
+
+
 def _exact_float(name: str, value: object) -> float:
     if not hasattr(value, "__float__"):
         raise TypeError(f"{name} must hold real numbers, not {type(value).__name__}")
@@ -49,7 +58,10 @@ def _exact_float(name: str, value: object) -> float:
 
 
 def floats(name: str, values: ArrayLike) -> NDArray[np.float64]:
-    return numbers(name, values).astype(np.float64, copy=False)
+    array = numbers(name, values)
+    if array.dtype.kind != "f" and _is_huge(array):
+        array = numbers(name, array.astype(object))
+    return array.astype(np.float64, copy=False)
 
 
 def whole_numbers(

@@ -40,10 +40,13 @@ def grid(
             for offset, values in _by_offset(weights, axes).items()
         ]
     if mask is not None:
-        mask = _arrays.numbers("mask", mask) != 0
-    if isinstance(periodic, bool):
+        mask = _arrays.numbers("mask", mask)
+        if mask.dtype.kind == "f" and np.isnan(mask).any():
+            raise ValueError("mask holds NaN, which is neither true nor false")
+        mask = mask != 0
+    if isinstance(periodic, bool | np.bool_):
         wrapped = list(range(axes)) if periodic else []
-    elif any(isinstance(axis, bool | np.bool_) for axis in periodic):
+    elif np.ndim(periodic) != 1 or np.asarray(periodic).dtype == bool:
         raise TypeError("periodic must be True, or a list of the axes' numbers")
     else:
         wrapped = [_arrays.count("a periodic axis", axis) for axis in periodic]
@@ -63,7 +66,7 @@ def _by_offset(weights: GridWeights, axes: int) -> ByOffset:
     if weights is None:
         per_axis = [1.0] * axes
     elif isinstance(weights, int | float):
-        per_axis = [float(weights)] * axes
+        per_axis = [_weights(weights)] * axes
     elif not isinstance(weights, Sequence) and np.asarray(weights).ndim == 0:
         per_axis = [weights] * axes
     elif axes == 1 and (bare := np.asarray(weights)).ndim == 1:
@@ -82,17 +85,19 @@ def _by_offset(weights: GridWeights, axes: int) -> ByOffset:
 
 
 def _weights(values: ArrayLike) -> Array | float:
-    if isinstance(values, float):
-        return values
+    if isinstance(values, float) or (isinstance(values, int) and abs(values) < 2**53):
+        return float(values)
     array = _arrays.numbers("weights", values)
-    return array if array.ndim else float(array)
+    return array if array.ndim else float(_arrays.floats("weights", array))
 
 
 def _shared_kind(pairwise: Pairwise, shapes: str) -> tuple[int, float, float] | Array:
     if isinstance(pairwise, _terms.Structured):
         return _terms.as_power(pairwise)
-    if isinstance(pairwise, type):
-        raise TypeError(f"pairwise is a class; call it: {pairwise.__name__}()")
+    if isinstance(pairwise, type | str):
+        raise TypeError(
+            f"pairwise is {pairwise!r}; give a table or a kind like Potts()"
+        )
     table = _arrays.floats("pairwise", pairwise)
     if table.ndim != 2:
         raise ValueError(f"pairwise has shape {table.shape}, but must have {shapes}")

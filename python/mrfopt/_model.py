@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _build, _native, _terms
 from ._control import thread_count
 
-Path = str | os.PathLike[str]
+Path = str | bytes | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -178,16 +178,16 @@ class Model:
 
         ``.npz`` holds every model. On an error an existing file is left as it was.
         """
-        _native.write(self._compiled, path, format)
+        _native.write(self._compiled, os.fsdecode(path), format)
 
     def write_labels(self, labels: ArrayLike, path: Path) -> None:
         """Saves a labelling as ``.npy``, ``.MPE``, ``.txt`` or, of a 2D grid, ``.png``."""
         flat = _arrays.labelling("labels", labels, self.shape)
-        _native.write_labels(self._compiled, flat, path)
+        _native.write_labels(self._compiled, flat, os.fsdecode(path))
 
     def read_labels(self, path: Path) -> NDArray[np.int32]:
         """Reads a labelling of this model, in any format of `write_labels`."""
-        return _native.read_labels(self._compiled, path)
+        return _native.read_labels(self._compiled, os.fsdecode(path))
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         return _from_npz, (_native.to_npz(self._compiled),)
@@ -215,7 +215,8 @@ def read(path: Path, format: str | None = None, evidence: Path | None = None) ->
         evidence: A UAI evidence file. By default ``MODEL.uai.evid`` is applied if it
             lies beside the model, and the "mrfopt" logger says so.
     """
-    model, applied = _native.read(path, format, evidence)
+    given = None if evidence is None else os.fsdecode(evidence)
+    model, applied = _native.read(os.fsdecode(path), format, given)
     if applied is not None and evidence is None:
         logging.getLogger("mrfopt").warning("applied the evidence in %s", applied)
     return Model(model)

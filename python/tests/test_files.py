@@ -67,3 +67,20 @@ def test_errors_are_pythons_own(tmp_path):
     assert path.read_text().endswith("x\n")
     with pytest.raises(FileNotFoundError):
         model.write(tmp_path / "no" / "a.npz")
+
+
+@pytest.mark.parametrize(
+    "table", [[[700.1, 0], [0, 700.1]], [[1e3, 1e-14], [1e-14, 1e3]]]
+)
+def test_a_large_cost_that_is_not_paid_leaves_no_trace(tmp_path, table):
+    model = mrfopt.Model.grid(np.zeros((300, 2)), table)
+    model.write(tmp_path / "a.LG")
+    labels = np.arange(300) % 2
+    assert mrfopt.read(bytes(tmp_path / "a.LG")).energy(labels) == model.energy(labels)
+
+
+def test_labels_on_no_list_do_not_spoil_a_file(tmp_path):
+    table, allowed = [[0, 0], [0, np.inf]], [[0], [0, 1]]
+    model = mrfopt.Model.graph([[0], [3, 2]], [[0, 1]], table, -1, allowed=allowed)
+    model.write(tmp_path / "a.LG")
+    assert mrfopt.solve(mrfopt.read(tmp_path / "a.LG")).energy == 2

@@ -88,6 +88,14 @@ def test_loops_and_repeated_edges_count_as_given():
     assert (solution.labels.tolist(), solution.energy) == ([0, 1], 1 + 2 + 4 + 2)
 
 
+def test_a_variable_without_labels_is_infeasible_to_every_solver():
+    unary = np.ones((30, 30, 5))
+    unary[2, 17] = inf
+    for solver in ("auto", "icm"):
+        solution = mrfopt.solve(Model.grid(unary, Potts()), solver)
+        assert (solution.stop, solution.iterations) == ("infeasible", 0)
+
+
 def test_no_variables():
     empty = Model.graph(np.zeros((0, 3)), [], Potts())
     for model in (empty, Model.grid(np.zeros((0, 4, 2)), Potts())):
@@ -133,6 +141,9 @@ ZEROS = np.zeros((2, 3, 2))
         (lambda: Model.grid([["1", "2"]], Potts()), TypeError, "real numbers"),
         (lambda: Model.grid([[0, None]], Potts()), TypeError, "NoneType"),
         (lambda: Model.grid([[0, 2**53 + 1]], Potts()), ValueError, str(2**53 + 1)),
+        (lambda: Model.grid([[inf, 2**53 + 1]], Potts()), ValueError, "not exact"),
+        (lambda: Model.grid([[0]], np.int64([[2**63 - 1]])), ValueError, "not exact"),
+        (lambda: Model.grid([[0, 1]], Potts(), mask=[nan]), ValueError, "mask.*NaN"),
         (lambda: Model.grid([[0, 2**70 + 1]], Potts()), ValueError, "not exact"),
         (lambda: Model.grid(np.ma.masked_equal(ZEROS, 0), Potts()), ValueError, "mask"),
         (lambda: TWO.energy([0, 2]), ValueError, "label 2"),

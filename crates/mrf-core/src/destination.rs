@@ -24,6 +24,20 @@ impl Destination {
     /// Fails unless `path` is new or a writable file, and its folder takes a new file.
     /// Nothing is left on disk.
     pub fn new(path: &Path) -> io::Result<Self> {
+        // Such a name may lead to a file that a shell has opened, which must not be replaced.
+        const STREAMS: [&str; 5] = [
+            "-",
+            "/dev/stdout",
+            "/dev/stderr",
+            "/dev/fd",
+            "/proc/self/fd",
+        ];
+        if STREAMS.iter().any(|stream| path.starts_with(stream)) {
+            return Err(io::Error::new(
+                ErrorKind::InvalidInput,
+                "it names a stream; give a file",
+            ));
+        }
         let no_folder = || io::Error::new(ErrorKind::NotFound, "its folder does not exist");
         let target = if let Ok(existing) = fs::metadata(path) {
             if !existing.is_file() || existing.permissions().readonly() {

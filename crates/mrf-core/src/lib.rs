@@ -61,7 +61,7 @@ pub use grid::{EdgeRun, Grid, stencil};
 pub use labels::{Label, LabelSets};
 pub use model::{
     Edge, EnergyTracker, GraphBuilder, GridBuilder, Incidence, MAX_LABELS, MAX_VARIABLES, Model,
-    Topology, gibbs_costs,
+    Topology, compensated_sum, gibbs_costs,
 };
 pub use network::{FlowNetwork, NetworkBuilder, NormalForm};
 pub use pairwise::{EdgeTables, Pairwise, weighted};

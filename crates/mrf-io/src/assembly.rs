@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use mrf_core::{CostArray, Costs, Factor, LabelSets, Model, Pairwise, Workers, memory, weighted};
+use mrf_core::{
+    CostArray, Costs, Factor, LabelSets, Model, Pairwise, Workers, compensated_sum, memory,
+    weighted,
+};
 
 use crate::error::Result;
 use crate::limits::{Allowance, table_size};
@@ -11,7 +14,8 @@ pub(crate) struct Assembly {
     sets: LabelSets,
     /// Tables one after another, the last variable fastest. Terms may share one.
     pub(crate) pool: Vec<f64>,
-    pub(crate) constant: f64,
+    /// The parts of the constant.
+    pub(crate) constants: Vec<f64>,
     pub(crate) factors: Vec<Factor>,
     unary: Vec<f64>,
     edges: Vec<PooledEdge>,
@@ -40,7 +44,7 @@ impl Assembly {
             unary: memory::zeros(sets.total())?,
             sets,
             pool: Vec::new(),
-            constant: 0.0,
+            constants: Vec::new(),
             factors: Vec::new(),
             edges: Vec::new(),
             factor_tables: HashMap::new(),
@@ -83,7 +87,7 @@ impl Assembly {
             allowance.spend(self.sets.count(variable), "the unary terms")?;
         }
         match *scope {
-            [] => self.constant += self.pool[start],
+            [] => self.constants.push(self.pool[start]),
             [variable] => self.add_unary(variable, start, 1, 1.0),
             [first, second] => self.add_pair([first, second], start, 1.0),
             _ => {
@@ -144,7 +148,9 @@ impl Assembly {
                         false => starts.partition_point(|&start| start < edge.start),
                     };
                     let [offset, weight] = multiples[table];
-                    self.constant += weighted(edge.weight, offset);
+                    if offset != 0.0 {
+                        self.constants.push(weighted(edge.weight, offset));
+                    }
                     weights.push(weighted(edge.weight, weight));
                 }
                 (kind, None)
@@ -177,7 +183,7 @@ impl Assembly {
             .build()?
             .recognise_grid()?
             .with_factors(self.factors)?
-            .with_constant(self.constant)?)
+            .with_constant(compensated_sum(self.constants.into_iter()))?)
     }
 
     /// Tables with one cost for equal labels and one for the rest.
@@ -213,12 +219,13 @@ impl Assembly {
     }
 }
 
-/// Whether `equal` can move from a Potts table into the constant without swamping other costs.
+/// Whether `equal` can move from a Potts table into the constant. An edge with unequal labels then
+/// pays `unequal` as a difference, whose rounding must not swamp it.
 pub(crate) fn is_safe_offset(equal: f64, unequal: f64) -> bool {
-    // Above the logarithm of any float, so that all UAI files pass.
-    const SMALL: f64 = 1024.0;
-    let are_integers = equal.fract() == 0.0 && unequal.fract() == 0.0;
-    equal.abs() <= SMALL || (are_integers && equal.abs() <= SMALL * SMALL)
+    let are_exact = equal.fract() == 0.0 && unequal.fract() == 0.0 && equal.abs() <= 1e6;
+    // A reward for agreeing, as probabilities often give it. Negative costs may cancel in any case.
+    let is_reward = unequal == 0.0 && (-1e3..0.0).contains(&equal);
+    equal.is_finite() && (equal.abs() <= 16.0 * unequal.abs() || are_exact || is_reward)
 }
 
 /// The spans `(start, len)` of `pool`, one after another.

@@ -2,7 +2,7 @@
 //! byte-order mark.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -22,20 +22,31 @@ pub(crate) struct Input<'a> {
     /// What follows, unless the head is all.
     pub(crate) rest: Option<Box<dyn Read + Send + 'a>>,
     pub(crate) allowance: Allowance,
+    /// The file itself, if it is neither compressed nor a pipe.
+    stored: Option<File>,
 }
+
+pub(crate) trait Seekable: Read + Seek {}
+
+impl<T: Read + Seek> Seekable for T {}
 
 impl<'a> Input<'a> {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        Self::new(file, metadata.is_file().then_some(metadata.len()))
+        let stored = metadata.is_file().then(|| file.try_clone()).transpose()?;
+        Self::new(file, metadata.is_file().then_some(metadata.len()), stored)
     }
 
     pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
-        Self::new(bytes, Some(bytes.len() as u64))
+        Self::new(bytes, Some(bytes.len() as u64), None)
     }
 
-    fn new(mut file: impl Read + Send + 'a, size: Option<u64>) -> Result<Self> {
+    fn new(
+        mut file: impl Read + Send + 'a,
+        size: Option<u64>,
+        stored: Option<File>,
+    ) -> Result<Self> {
         let mut signature = Vec::new();
         file.by_ref().take(8).read_to_end(&mut signature)?;
         let compression = Compression::of_signature(&signature);
@@ -60,6 +71,7 @@ impl<'a> Input<'a> {
             head,
             rest,
             allowance,
+            stored: stored.filter(|_| compression.is_none()),
         })
     }
 
@@ -75,6 +87,16 @@ impl<'a> Input<'a> {
         let mut bytes = memory::with_capacity(allowance.size() as usize)?;
         self.into_reader().read_to_end(&mut bytes)?;
         Ok((bytes, allowance))
+    }
+
+    /// A file in the binary `format`, which is held in memory only if it cannot be read in place.
+    pub(crate) fn into_seekable(mut self, format: Format) -> Result<Box<dyn Seekable>> {
+        Ok(match self.stored.take() {
+            Some(file) if Format::of_signature(&self.head) == Some(format) => {
+                Box::new(BufReader::new(file))
+            }
+            _ => Box::new(Cursor::new(self.into_binary(format)?.0)),
+        })
     }
 
     pub(crate) fn into_reader(self) -> impl Read + Send + 'a {

@@ -23,27 +23,28 @@ mod network;
 mod npy;
 mod npz;
 mod opengm;
+mod output;
 mod quadratic;
 mod terms;
 mod text;
 mod uai;
 mod wcsp;
 
-use std::io::Write;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 pub use mrf_core;
-use mrf_core::{Destination, FlowNetwork, Label, Model};
+use mrf_core::{FlowNetwork, Label, Model};
 
 pub use error::Error;
 pub use format::{Format, ParseFormatError};
 pub use labels::LabelFormat;
 
-use compression::Compression;
 use error::{Fault, Result, refuse};
 use input::Input;
 use limits::Allowance;
 use network::{binary, dimacs};
+use output::write_file;
 use uai::evidence;
 
 /// What an error calls bytes that come from no file.
@@ -121,6 +122,16 @@ pub fn write_model(
     path: impl AsRef<Path>,
     format: Option<Format>,
 ) -> Result<(), Error> {
+    write_model_unless(model, path, format, &mut || false)
+}
+
+/// [`write_model`], which fails as soon as `is_cancelled` says so. That is asked for each megabyte.
+pub fn write_model_unless(
+    model: &Model,
+    path: impl AsRef<Path>,
+    format: Option<Format>,
+    is_cancelled: &mut dyn FnMut() -> bool,
+) -> Result<(), Error> {
     let path = path.as_ref();
     in_file(path, || {
         let format = format_to_write(path, format)?;
@@ -132,7 +143,7 @@ pub fn write_model(
                 evidence.display()
             );
         }
-        write_file(path, |output| match format {
+        write_file(path, is_cancelled, |output| match format {
             Format::Npz => Ok(output.write_all(&npz::write(model)?)?),
             Format::Uai | Format::Lg => uai::write(model, format, output),
             Format::Wcsp => wcsp::write(model, output),
@@ -155,7 +166,7 @@ pub fn write_network(
     let path = path.as_ref();
     match in_file(path, || format_to_write(path, format))? {
         Format::Dimacs => in_file(path, || {
-            write_file(path, |output| dimacs::write(network, output))
+            write_file(path, &mut || false, |output| dimacs::write(network, output))
         }),
         _ => write_model(&in_file(path, || Ok(network.to_model()?))?, path, format),
     }
@@ -169,7 +180,7 @@ pub fn model_to_npz(model: &Model) -> Result<Vec<u8>, Error> {
 /// The model in the bytes of an `.npz` file.
 pub fn model_from_npz(bytes: &[u8]) -> Result<Model, Error> {
     let allowance = Allowance::new(Some(bytes.len() as u64), false);
-    in_file(MEMORY, || npz::read(bytes, allowance))
+    in_file(MEMORY, || npz::read(&mut Cursor::new(bytes), allowance))
 }
 
 /// Writes a labelling of `model` in the [`LabelFormat`] of the name, as [`write_model`] writes a model.
@@ -177,7 +188,9 @@ pub fn write_labels(model: &Model, labels: &[Label], path: impl AsRef<Path>) -> 
     let path = path.as_ref();
     let format = LabelFormat::of_path(path);
     in_file(path, || {
-        write_file(path, |output| labels::write(model, labels, format, output))
+        write_file(path, &mut || false, |output| {
+            labels::write(model, labels, format, output)
+        })
     })
 }
 
@@ -198,16 +211,12 @@ fn open(path: &Path, format: Option<Format>) -> Result<(Input<'static>, Format)>
     Ok((input, format))
 }
 
-fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let destination = Destination::new(path)?;
-    let staged = destination.stage(|file| match Compression::of_path(path) {
-        Some(compression) => compression.encode(file, write),
-        None => write(file),
-    })?;
-    Ok(staged.commit()?)
-}
-
 fn format_to_write(path: &Path, format: Option<Format>) -> Result<Format> {
+    if let (Some(format), Some(named)) = (format, Format::of_path(path))
+        && format != named
+    {
+        refuse!("the name stands for the format {named}, so {format} would be misread");
+    }
     (format.or_else(|| Format::of_path(path))).ok_or_else(|| {
         Fault::unknown_format("the name does not tell what to write", &Format::WRITABLE)
     })
@@ -240,8 +249,8 @@ fn parse(input: Input<'_>, format: Format) -> Result<Content> {
             quadratic::read(input, format)?
         }
         Format::Npz => {
-            let (bytes, allowance) = input.into_binary(format)?;
-            npz::read(&bytes, allowance)?
+            let allowance = input.allowance;
+            npz::read(&mut *input.into_seekable(format)?, allowance)?
         }
     }))
 }

@@ -129,6 +129,13 @@ impl<'a> Terms<'a> {
                 }
             }
         }
+        if sets.is_listed() {
+            // A negative weight can meet `+inf` at a label that is on no list, and so forbidden.
+            table
+                .iter_mut()
+                .filter(|cost| cost.is_infinite())
+                .for_each(|cost| *cost = f64::INFINITY);
+        }
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 mod commands;
 mod progress;
 mod report;
-mod save;
+
 mod signals;
 
 use std::{
@@ -44,7 +44,7 @@ fn main() -> ExitCode {
         Err(error) => error,
     };
     progress::note(format_args!("error: {error:#}"));
-    match error.downcast_ref::<save::Interrupted>() {
+    match error.downcast_ref::<signals::Interrupted>() {
         Some(interrupted) => interrupted.exit_code(),
         None => ExitCode::FAILURE,
     }

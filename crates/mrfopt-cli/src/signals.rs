@@ -1,7 +1,7 @@
 //! Ctrl-C and termination, held back so that a command can end in good order.
 
 use std::io;
-use std::ops::ControlFlow;
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -22,13 +22,22 @@ impl Signals {
         Ok(Self(received))
     }
 
-    pub(crate) fn received(&self) -> Option<u8> {
-        Some(self.0.load(Ordering::SeqCst) as u8).filter(|&signal| signal != 0)
+    pub(crate) fn check(&self) -> Result<(), Interrupted> {
+        match self.0.load(Ordering::SeqCst) {
+            0 => Ok(()),
+            signal => Err(Interrupted(signal as u8)),
+        }
     }
+}
 
-    /// An observer's answer.
-    pub(crate) fn flow(&self) -> ControlFlow<()> {
-        self.received()
-            .map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+/// The signal that arrived before the outputs were complete.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted; no file was written")]
+pub(crate) struct Interrupted(u8);
+
+impl Interrupted {
+    /// What a shell reports for a process that the signal ended.
+    pub(crate) fn exit_code(&self) -> ExitCode {
+        ExitCode::from(128 + self.0)
     }
 }

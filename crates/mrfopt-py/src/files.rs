@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mrfopt::io::{Format, ReadOptions};
 use mrfopt::{FileError, Label, LabelFile, Workers};
@@ -42,11 +42,7 @@ pub(crate) fn read(
         evidence,
     };
     let (sender, receiver) = mpsc::channel();
-    let read = move || {
-        sender
-            .send(Workers::install(|| mrfopt::io::read_model(path, &options)))
-            .is_ok()
-    };
+    let read = move || sender.send(mrfopt::io::read_model(path, &options)).is_ok();
     std::thread::Builder::new()
         .spawn(read)
         .map_err(PyErr::from)?;
@@ -70,7 +66,17 @@ pub(crate) fn write(
     format: Option<&str>,
 ) -> Result<()> {
     let format = format_named(format)?;
-    without_gil(py, || mrfopt::io::write_model(&model.0, path, format))
+    let (mut signals, mut polled) = (Ok(()), Instant::now());
+    let written = py.detach(|| {
+        mrfopt::io::write_model_unless(&model.0, path, format, &mut || {
+            if signals.is_ok() && polled.elapsed().as_secs_f64() >= POLL_SECONDS {
+                (signals, polled) = (Python::attach(|py| py.check_signals()), Instant::now());
+            }
+            signals.is_err()
+        })
+    });
+    signals?;
+    Ok(written.map_err(FileError::from)?)
 }
 
 #[pyfunction]

@@ -76,13 +76,12 @@ fn picture_shape(model: &Model, path: &Path) -> Result<Option<[usize; 2]>, FileE
     }
 }
 
-/// Whether text under this name would be mistaken for a picture or a model.
+/// Whether text under this name would be mistaken for something else.
 fn promises_other_content(path: &Path) -> bool {
-    const PICTURES: [&str; 8] = [
-        ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".nii", ".nii.gz", ".png.gz",
-    ];
+    const OTHERS: &str =
+        ".tif .tiff .jpg .jpeg .bmp .gif .pfm .nii .nii.gz .png.gz .csv .json .mat .pkl";
     let name = path.as_os_str().to_string_lossy().to_ascii_lowercase();
-    Format::of_path(path).is_some() || PICTURES.iter().any(|ending| name.ends_with(ending))
+    Format::of_path(path).is_some() || OTHERS.split(' ').any(|ending| name.ends_with(ending))
 }
 
 /// Reads a labelling of `model`, in any format that [`LabelFile`] writes.

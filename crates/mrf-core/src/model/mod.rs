@@ -26,6 +26,7 @@ pub use gibbs::gibbs_costs;
 pub use graph_builder::GraphBuilder;
 pub use grid_builder::GridBuilder;
 pub use incidence::Incidence;
+pub use sums::compensated_sum;
 
 use crate::{
     CostRange, Costs, Factor, Grid, Label, LabelCost, LabelSets, ModelError, Pairwise, memory,

@@ -1,7 +1,7 @@
 //! The properties of pairwise terms that decide which solvers apply.
 
 use super::{Edge, Model};
-use crate::{Label, Pairwise};
+use crate::{Label, Pairwise, vectorized};
 
 impl Model {
     /// Whether every pairwise term is submodular in the order of the labels:
@@ -9,13 +9,13 @@ impl Model {
     ///
     /// With more than two labels, a term with a forbidden pair is not examined, and counts as not.
     pub fn has_submodular_edges(&self) -> bool {
-        self.all_tables(|rows, columns, cost| {
+        self.all_tables(|[rows, columns], table| {
             let is_binary = rows.len() <= 2 && columns.len() <= 2;
-            rows.iter().zip(&rows[1..]).all(|(&a, &next_a)| {
-                columns.iter().zip(&columns[1..]).all(|(&b, &next_b)| {
-                    let along = cost(a, b) + cost(next_a, next_b);
-                    let across = cost(a, next_b) + cost(next_a, b);
-                    is_at_most(along, across) && (is_binary || across.is_finite())
+            let rows = || table.chunks_exact(columns.len());
+            rows().zip(rows().skip(1)).all(|(row, next)| {
+                row.windows(2).zip(next.windows(2)).all(|(row, next)| {
+                    let across = row[1] + next[0];
+                    is_at_most(row[0] + next[1], across) && (is_binary || across.is_finite())
                 })
             })
         })
@@ -24,25 +24,23 @@ impl Model {
     /// Whether every pairwise term is symmetric, 0 for equal labels, and obeys the triangle
     /// inequality.
     pub fn has_metric_edges(&self) -> bool {
-        self.all_tables(|rows, columns, cost| {
-            let is_detour = |a, b, c| is_at_most(cost(a, c), cost(a, b) + cost(b, c));
-            rows == columns
-                && rows.iter().enumerate().all(|(position, &a)| {
-                    cost(a, a) == 0.0
-                        && rows[..position].iter().all(|&c| {
-                            cost(a, c) == cost(c, a)
-                                && cost(a, c) >= 0.0
-                                && rows.iter().all(|&b| is_detour(a, b, c))
+        self.all_tables(|[first, second], table| {
+            let rows = || table.chunks_exact(second.len()).enumerate();
+            first == second
+                && rows().all(|(a, row)| {
+                    row[a] == 0.0
+                        && rows().take(a).all(|(c, other)| {
+                            row[c] == other[a]
+                                && row[c] >= 0.0
+                                && has_no_shortcut(row[c], [row, other])
                         })
                 })
         })
     }
 
-    /// Whether `holds(rows, columns, cost)` is true of every edge but loops, which are unary terms.
-    fn all_tables(
-        &self,
-        holds: impl Fn(&[Label], &[Label], &dyn Fn(Label, Label) -> f64) -> bool,
-    ) -> bool {
+    /// Whether `holds` of the labels at its ends and its table is true of every edge but loops,
+    /// which are unary terms.
+    fn all_tables(&self, holds: impl Fn([&[Label]; 2], &[f64]) -> bool) -> bool {
         let labels_of = |variable| -> Vec<Label> {
             match self.pairwise {
                 Pairwise::PerEdge(_) => self.label_sets.labels(variable).collect(),
@@ -54,7 +52,7 @@ impl Model {
         };
         let is_shared = !matches!(self.pairwise, Pairwise::PerEdge(_));
         // Under a shared kind, only a weight's sign and whether it is infinite matter.
-        let (mut all, mut seen) = (true, Vec::new());
+        let (mut all, mut seen, mut table) = (true, Vec::new(), Vec::new());
         self.for_each_edge(|edge: Edge| {
             let class = (edge.weight > 0.0, edge.weight.is_finite());
             if !all || edge.weight == 0.0 || edge.first == edge.second || seen.contains(&class) {
@@ -64,7 +62,11 @@ impl Model {
                 seen.push(class);
             }
             let [rows, columns] = [edge.first, edge.second].map(labels_of);
-            all = holds(&rows, &columns, &|a, b| self.edge_cost(edge, a, b));
+            table.clear();
+            for &a in &rows {
+                table.extend(columns.iter().map(|&b| self.edge_cost(edge, a, b)));
+            }
+            all = holds([&rows, &columns], &table);
         });
         all
     }
@@ -78,7 +80,20 @@ impl Model {
     }
 }
 
+/// Whether no third label is a shorter way between the two whose rows these are.
+fn has_no_shortcut(direct: f64, [from, to]: [&[f64]; 2]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            from.iter()
+                .zip(to)
+                .fold(true, |all, (from, to)| all & is_at_most(direct, from + to))
+        },
+    )
+}
+
 /// `a ≤ b`, but for the rounding of one sum.
+#[inline(always)]
 fn is_at_most(a: f64, b: f64) -> bool {
-    a <= b || a - b <= 2.0 * f64::EPSILON * b.abs()
+    (a <= b) | (a - b <= 2.0 * f64::EPSILON * b.abs())
 }

@@ -124,7 +124,7 @@ pub(super) fn sum_chosen_of_two<S: Stored>(costs: &[S], labels: &[Label]) -> f64
 }
 
 /// Neumaier's summation.
-pub(super) fn compensated_sum(terms: impl Iterator<Item = f64>) -> f64 {
+pub fn compensated_sum(terms: impl Iterator<Item = f64>) -> f64 {
     let (sum, lost) = terms.fold((0.0f64, 0.0), |(sum, lost), term| {
         let next = sum + term;
         let (large, small) = if sum.abs() >= term.abs() {

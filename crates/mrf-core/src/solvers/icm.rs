@@ -7,7 +7,8 @@ use crate::{
     Control, Incidence, Label, Model, Run, Solution, SolveError, Solver, State, Step, memory,
 };
 
-/// Finds a labelling that no change of one variable improves. It takes any model and proves nothing.
+/// Finds a labelling that no change of one variable improves. It takes any model, and proves
+/// nothing unless a variable has every label forbidden.
 ///
 /// It starts from [`Control::init`], or else from each variable's cheapest unary cost.
 #[derive(Debug, Clone, Copy, Default)]
@@ -56,12 +57,15 @@ struct Descent<'a> {
     /// For each label cost, the number of variables that use one of its labels.
     users: Vec<usize>,
     costs: Vec<LocalCost>,
+    /// Whether some variable has every label forbidden.
+    is_infeasible: bool,
 }
 
 impl<'a> Descent<'a> {
     fn new(model: &'a Model, init: Option<&[Label]>) -> Result<Self, SolveError> {
         let sets = model.label_sets();
         let mut labels = memory::zeros::<Label>(model.variable_count())?;
+        let mut is_infeasible = false;
         let mut users = vec![0; model.label_costs().len()];
         for (variable, label) in labels
             .iter_mut()
@@ -77,6 +81,9 @@ impl<'a> Descent<'a> {
                     .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
             };
             *label = given.or_else(cheapest).unwrap_or_default();
+            is_infeasible |= sets
+                .labels(variable)
+                .all(|label| cost(label) == f64::INFINITY);
             for (users, term) in users.iter_mut().zip(model.label_costs()) {
                 *users += usize::from(term.labels.contains(label));
             }
@@ -89,6 +96,7 @@ impl<'a> Descent<'a> {
             settled,
             users,
             costs: Vec::new(),
+            is_infeasible,
         })
     }
 
@@ -192,5 +200,9 @@ impl State for Descent<'_> {
 
     fn labels(&self) -> &[Label] {
         &self.labels
+    }
+
+    fn lower_bound(&self) -> Option<f64> {
+        self.is_infeasible.then_some(f64::INFINITY)
     }
 }

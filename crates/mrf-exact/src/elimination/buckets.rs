@@ -1,66 +1,79 @@
 //! The two passes: eliminate the variables in order, then label them in reverse.
 
-use mrf_core::memory::{self, OutOfMemory};
-use mrf_core::{Label, Model, vectorized};
+use std::cmp::Reverse;
+use std::mem::take;
 
-use super::is_free;
+use mrf_core::{Label, Model, memory, vectorized};
+
+use super::Halt;
+use super::order::Plan;
 use super::table::{Axis, Table, add_broadcast};
+use super::terms::{SharedTable, Term};
 
 /// Table entries between two looks at the interrupt.
 const POLL_INTERVAL: usize = 1 << 14;
 
-pub(super) enum Halt {
-    Interrupted,
-    OutOfMemory(OutOfMemory),
-}
-
-impl From<OutOfMemory> for Halt {
-    fn from(error: OutOfMemory) -> Self {
-        Self::OutOfMemory(error)
-    }
-}
+/// A table of a bucket, and its scope after the bucket's own variable.
+type Part<'a> = (&'a [f64], &'a [usize]);
 
 pub(super) struct Buckets<'a> {
     model: &'a Model,
-    /// The variable of each rank, and the rank of each free variable.
-    order: &'a [usize],
-    ranks: Vec<usize>,
+    /// The variable of each rank.
+    order: Vec<usize>,
     /// The label count of each rank.
     counts: Vec<usize>,
-    /// For each rank, the tables whose scope begins with it.
-    tables: Vec<Vec<Table>>,
-    /// Each variable that is not free has its only label here.
+    /// For each rank, the model's terms whose scope begins with it, each with that scope.
+    terms: Vec<Vec<(Term<'a>, Vec<usize>)>>,
+    /// For each rank, the tables that earlier eliminations left it.
+    messages: Vec<Vec<Table>>,
+    shared: Option<SharedTable>,
+    /// Final for the variables that are not free.
     labels: Vec<Label>,
     interrupted: &'a mut dyn FnMut() -> bool,
     unpolled: usize,
 }
 
 impl<'a> Buckets<'a> {
-    /// A labelling of the lowest energy. `order` holds the free variables.
+    /// A labelling of the lowest energy.
     pub(super) fn solve(
         model: &'a Model,
-        order: &'a [usize],
+        Plan {
+            variables, order, ..
+        }: Plan,
         interrupted: &'a mut dyn FnMut() -> bool,
     ) -> Result<Vec<Label>, Halt> {
-        let (sets, variables) = (model.label_sets(), 0..model.variable_count());
-        let mut ranks = vec![0; variables.len()];
+        let mut ranks = memory::zeros(model.variable_count())?;
         order
             .iter()
             .zip(0..)
             .for_each(|(&variable, rank)| ranks[variable] = rank);
         let mut buckets = Self {
             model,
+            counts: order
+                .iter()
+                .map(|&variable| model.label_sets().count(variable))
+                .collect(),
+            terms: order.iter().map(|_| Vec::new()).collect(),
+            messages: order.iter().map(|_| Vec::new()).collect(),
             order,
-            ranks,
-            counts: order.iter().map(|&variable| sets.count(variable)).collect(),
-            tables: order.iter().map(|_| Vec::new()).collect(),
-            labels: variables.map(|variable| sets.label(variable, 0)).collect(),
+            shared: SharedTable::of(model),
+            labels: variables.labels.clone(),
             interrupted,
             unpolled: 0,
         };
-        buckets.tabulate_terms()?;
+        Term::try_for_each(model, |term, members| {
+            let mut scope = Vec::new();
+            variables.free_among(members, &mut scope);
+            scope.iter_mut().for_each(|member| *member = ranks[*member]);
+            scope.sort_unstable();
+            // A term with no free variable sways nothing.
+            if let Some(&first) = scope.first() {
+                buckets.terms[first].push((term, scope));
+            }
+            buckets.count_work(members.len())
+        })?;
         let (mut sum, mut axes) = (Vec::new(), Vec::new());
-        for rank in 0..order.len() {
+        for rank in 0..buckets.order.len() {
             buckets.eliminate(rank, &mut sum, &mut axes)?;
         }
         Ok(buckets.label_backwards())
@@ -77,47 +90,21 @@ impl<'a> Buckets<'a> {
         Ok(())
     }
 
-    fn tabulate_terms(&mut self) -> Result<(), Halt> {
-        let model = self.model;
-        for &variable in self.order {
-            self.tabulate(&[variable], |labels| {
-                model.unary_cost(variable, labels[variable])
-            })?;
+    fn tabulate(&mut self, term: Term<'_>, scope: &[usize]) -> Result<Vec<f64>, Halt> {
+        let mut costs = memory::with_capacity(self.size(scope))?;
+        if let (Term::Edge(edge), Some(shared), &[rows, _]) = (term, &self.shared, scope) {
+            vectorized(
+                #[inline(always)]
+                || shared.tabulate(edge, self.order[rows], &mut costs),
+            );
+            self.count_work(costs.len())?;
+            return Ok(costs);
         }
-        let mut outcome = Ok(());
-        model.for_each_edge(|edge| {
-            if outcome.is_ok() && edge.weight != 0.0 {
-                outcome = self.tabulate(&[edge.first, edge.second], |labels| {
-                    model.edge_cost(edge, labels[edge.first], labels[edge.second])
-                });
-            }
-        });
-        outcome?;
-        model.factors().iter().try_for_each(|factor| {
-            self.tabulate(factor.scope(), |labels| {
-                factor.cost(model.label_sets(), labels)
-            })
-        })
-    }
-
-    /// Files a term over `variables`, which may repeat. One with no free variable sways nothing.
-    fn tabulate(
-        &mut self,
-        variables: &[usize],
-        cost: impl Fn(&[Label]) -> f64,
-    ) -> Result<(), Halt> {
-        let free = variables
-            .iter()
-            .filter(|&&variable| is_free(self.model, variable));
-        let mut scope: Vec<usize> = free.map(|&variable| self.ranks[variable]).collect();
-        scope.sort_unstable();
-        scope.dedup();
-        let Some((&last, outer)) = scope.split_last() else {
-            return Ok(());
-        };
-        let (sets, rows) = (self.model.label_sets(), self.size(outer));
-        let mut costs = memory::with_capacity(rows * self.counts[last])?;
-        for row in 0..rows {
+        let (&last, outer) = scope
+            .split_last()
+            .expect("a bucket's terms hold its variable");
+        let sets = self.model.label_sets();
+        for row in 0..self.size(outer) {
             outer.iter().rev().fold(row, |rest, &rank| {
                 let (variable, count) = (self.order[rank], self.counts[rank]);
                 self.labels[variable] = sets.label(variable, rest % count);
@@ -125,12 +112,11 @@ impl<'a> Buckets<'a> {
             });
             for label in sets.labels(self.order[last]) {
                 self.labels[self.order[last]] = label;
-                costs.push(cost(&self.labels));
+                costs.push(term.cost(self.model, &self.labels));
             }
             self.count_work(self.counts[last])?;
         }
-        self.tables[scope[0]].push(Table { scope, costs });
-        Ok(())
+        Ok(costs)
     }
 
     fn size(&self, scope: &[usize]) -> usize {
@@ -144,20 +130,23 @@ impl<'a> Buckets<'a> {
         sum: &mut Vec<f64>,
         axes: &mut Vec<Axis>,
     ) -> Result<(), Halt> {
-        let tables = &mut self.tables[rank];
-        tables.sort_by_key(|table| {
-            std::cmp::Reverse(table.scope.get(1).map_or(usize::MAX, |&next| next))
-        });
-        let mut scope: Vec<usize> = tables
+        let (terms, messages) = (take(&mut self.terms[rank]), take(&mut self.messages[rank]));
+        let own = terms
             .iter()
-            .flat_map(|table| &table.scope[1..])
-            .copied()
-            .collect();
+            .map(|(term, scope)| self.tabulate(*term, scope));
+        let own: Vec<_> = own.collect::<Result<_, _>>()?;
+        let scopes = terms.iter().map(|(_, scope)| &scope[1..]);
+        let mut parts: Vec<Part<'_>> = own.iter().map(Vec::as_slice).zip(scopes).collect();
+        parts.extend(
+            messages
+                .iter()
+                .map(|table| (&table.costs[..], &table.scope[1..])),
+        );
+        parts.sort_by_key(|(_, rest)| Reverse(rest.first().map_or(usize::MAX, |&next| next)));
+        let mut scope: Vec<usize> = parts.iter().flat_map(|&(_, rest)| rest).copied().collect();
         scope.sort_unstable();
         scope.dedup();
-        if scope.is_empty() {
-            return Ok(());
-        }
+
         let size = self.size(&scope);
         let mut costs = memory::with_capacity(size)?;
         costs.resize(size, f64::INFINITY);
@@ -168,7 +157,7 @@ impl<'a> Buckets<'a> {
             vectorized(
                 #[inline(always)]
                 || {
-                    self.sum_bucket(rank, position, &scope, sum, axes);
+                    self.sum_bucket(&parts, [position, self.counts[rank]], &scope, sum, axes);
                     for (least, &cost) in costs.iter_mut().zip(sum.iter()) {
                         *least = if cost < *least { cost } else { *least };
                     }
@@ -181,18 +170,21 @@ impl<'a> Buckets<'a> {
         if least.is_finite() {
             costs.iter_mut().for_each(|cost| *cost -= least);
         }
-        self.tables[scope[0]].push(Table { scope, costs });
+        if let Some(&next) = scope.first() {
+            self.messages[next].push(Table { scope, costs });
+        }
+        (self.terms[rank], self.messages[rank]) = (terms, messages);
         Ok(())
     }
 
-    /// The sum over `scope` of a sorted bucket's tables, with its own variable at `position`.
+    /// The sum over `scope` of a sorted bucket's tables, with its own variable at `position` of `count`.
     ///
     /// The sum grows by one axis at a time, so that each table is added while it is smallest.
     #[inline(always)]
     fn sum_bucket(
         &self,
-        rank: usize,
-        position: usize,
+        parts: &[Part<'_>],
+        [position, count]: [usize; 2],
         scope: &[usize],
         sum: &mut Vec<f64>,
         axes: &mut Vec<Axis>,
@@ -200,8 +192,7 @@ impl<'a> Buckets<'a> {
         sum.clear();
         sum.push(0.0);
         let mut first_axis = scope.len();
-        for table in &self.tables[rank] {
-            let rest = &table.scope[1..];
+        for &(costs, rest) in parts {
             while rest
                 .first()
                 .is_some_and(|first| scope.get(first_axis) != Some(first))
@@ -210,7 +201,7 @@ impl<'a> Buckets<'a> {
                 let len = sum.len();
                 (1..self.counts[scope[first_axis]]).for_each(|_| sum.extend_from_within(..len));
             }
-            let part = table.slice(position, self.counts[rank]);
+            let part = &costs[position * (costs.len() / count)..];
             add_broadcast(
                 (sum, &scope[first_axis..]),
                 (part, rest),
@@ -224,13 +215,17 @@ impl<'a> Buckets<'a> {
     fn label_backwards(mut self) -> Vec<Label> {
         let mut positions = vec![0; self.order.len()];
         for (rank, &variable) in self.order.iter().enumerate().rev() {
-            let cost = |position: usize| -> f64 {
+            let mut cost = |position: usize| -> f64 {
+                self.labels[variable] = self.model.label_sets().label(variable, position);
+                let own = self.terms[rank]
+                    .iter()
+                    .map(|(term, _)| term.cost(self.model, &self.labels));
                 let entry = |table: &Table| {
                     let step =
                         |index, &other: &usize| index * self.counts[other] + positions[other];
                     table.costs[table.scope[1..].iter().fold(position, step)]
                 };
-                self.tables[rank].iter().map(entry).sum()
+                own.chain(self.messages[rank].iter().map(entry)).sum()
             };
             let candidates = (0..self.counts[rank]).map(|position| (position, cost(position)));
             let best = candidates.reduce(|best, next| if next.1 < best.1 { next } else { best });

@@ -6,13 +6,19 @@
 mod buckets;
 mod order;
 mod table;
+mod terms;
+mod variables;
 
-use mrf_core::{Control, Icm, Model, Run, Solution, SolveError, Solver, Stop};
+use mrf_core::memory::OutOfMemory;
+use mrf_core::{Control, Icm, Model, Solution, SolveError, Solver, Stop};
 
-use buckets::{Buckets, Halt};
+use buckets::Buckets;
 use order::Plan;
 
 const NAME: &str = "elimination";
+/// In table entries: some milliseconds.
+const LONG_WORK: f64 = 1e6;
+const FALLBACK_SWEEPS: u64 = 4;
 
 /// Finds the optimum of a model of low tree-width, such as a chain, a tree or a narrow strip,
 /// with any labels and factors. A model that would take more than its effort is refused.
@@ -22,6 +28,7 @@ const NAME: &str = "elimination";
 #[derive(Debug, Clone, Copy)]
 pub struct Elimination {
     /// The most work, in millions of table entries. Each takes a few nanoseconds and up to 12 bytes.
+    /// What a chain or a tree needs counts a thirty-second.
     pub effort: u64,
 }
 
@@ -31,34 +38,50 @@ impl Default for Elimination {
     }
 }
 
+/// Why the work ended early.
+enum Halt {
+    Interrupted,
+    LabelCosts,
+    TooMuchWork,
+    OutOfMemory(OutOfMemory),
+}
+
+impl From<OutOfMemory> for Halt {
+    fn from(error: OutOfMemory) -> Self {
+        Self::OutOfMemory(error)
+    }
+}
+
 impl Elimination {
     /// An estimate of the bytes that solving takes beside the model. It fails as [`Solver::solve`]
     /// would on a model that it cannot take.
     pub fn memory(&self, model: &Model) -> Result<usize, SolveError> {
-        Ok(self
-            .plan(model, &mut || false)?
-            .map_or(0, |plan| plan.bytes))
+        let plan = self.unless_interrupted(self.plan(model, &mut || false))?;
+        Ok(plan.map_or(0, |plan| plan.bytes))
     }
 
-    /// `None` if interrupted.
-    fn plan(
-        &self,
-        model: &Model,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) -> Result<Option<Plan>, SolveError> {
-        let unsupported = |obstacle| SolveError::Unsupported {
+    fn plan(&self, model: &Model, interrupted: &mut dyn FnMut() -> bool) -> Result<Plan, Halt> {
+        if !model.label_costs().is_empty() {
+            return Err(Halt::LabelCosts);
+        }
+        order::smallest_table_first(model, self.effort as f64 * 1e6, interrupted)
+    }
+
+    fn unless_interrupted<T>(&self, outcome: Result<T, Halt>) -> Result<Option<T>, SolveError> {
+        let obstacle = match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(Halt::Interrupted) => return Ok(None),
+            Err(Halt::OutOfMemory(error)) => return Err(error.into()),
+            Err(Halt::LabelCosts) => "it has label costs".into(),
+            Err(Halt::TooMuchWork) => format!(
+                "it is too large or too densely connected for an effort of {}",
+                self.effort
+            ),
+        };
+        Err(SolveError::Unsupported {
             solver: NAME,
             obstacle,
             alternative: "icm",
-        };
-        if !model.label_costs().is_empty() {
-            return Err(unsupported("it has label costs".into()));
-        }
-        order::smallest_table_first(model, self.effort as f64 * 1e6, interrupted).map_err(|_| {
-            unsupported(format!(
-                "it is too large or too densely connected for an effort of {}",
-                self.effort
-            ))
         })
     }
 }
@@ -66,30 +89,32 @@ impl Elimination {
 impl Solver for Elimination {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
         let mut run = control.start(NAME, model)?;
-        let Some(plan) = self.plan(model, &mut || run.is_interrupted())? else {
-            return give_up(model, run);
+        let plan = self.unless_interrupted(self.plan(model, &mut || run.is_interrupted()))?;
+        // Elimination has no labelling until its end, so a long one first gets a fair one to show.
+        let mut fallback = None;
+        if plan.as_ref().is_some_and(|plan| plan.work > LONG_WORK) {
+            let local = Icm.solve(model, &mut run.nested().max_iterations(FALLBACK_SWEEPS))?;
+            run.report(local.energy, None);
+            fallback = Some(local);
+        }
+        let solved = plan.map(|plan| Buckets::solve(model, plan, &mut || run.is_interrupted()));
+        let (labels, energy) = match self
+            .unless_interrupted(solved.unwrap_or(Err(Halt::Interrupted)))?
+        {
+            Some(labels) => {
+                let energy = model.energy(&labels)?;
+                run.count_iteration();
+                run.report(energy, Some(energy));
+                (labels, energy)
+            }
+            None => {
+                let local = fallback
+                    .map_or_else(|| Icm.solve(model, &mut run.nested().max_iterations(0)), Ok)?;
+                run.report(local.energy, None);
+                (local.labels, local.energy)
+            }
         };
-        let labels = match Buckets::solve(model, &plan.order, &mut || run.is_interrupted()) {
-            Ok(labels) => labels,
-            Err(Halt::Interrupted) => return give_up(model, run),
-            Err(Halt::OutOfMemory(error)) => return Err(error.into()),
-        };
-        let energy = model.energy(&labels)?;
-        run.count_iteration();
-        run.report(energy, Some(energy));
-        Ok(run.finish(model, labels, energy, Stop::Converged))
+        let stop = run.interruption().unwrap_or(Stop::Converged);
+        Ok(run.finish(model, labels, energy, stop))
     }
-}
-
-/// Ends an interrupted run with each variable's cheapest label.
-fn give_up(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
-    let start = Icm.solve(model, &mut run.nested().max_iterations(0))?;
-    run.report(start.energy, None);
-    let stop = run.interruption().unwrap_or(Stop::Cancelled);
-    Ok(run.finish(model, start.labels, start.energy, stop))
-}
-
-/// Whether `variable` has more than one label to choose from. The others are in no table.
-fn is_free(model: &Model, variable: usize) -> bool {
-    model.label_sets().count(variable) > 1 && !model.is_masked(variable)
 }

@@ -5,84 +5,89 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use mrf_core::Model;
 
-use super::is_free;
+use super::Halt;
+use super::terms::Term;
+use super::variables::Variables;
 
-/// The book-keeping for a variable or a term, and for a pair of neighbours, in table entries.
-const WORK_PER_TERM: f64 = 64.0;
+/// The book-keeping for a term, and for a pair of neighbours, in table entries.
+const WORK_PER_TERM: f64 = 256.0;
 const WORK_PER_PAIR: f64 = 8.0;
+/// The share that is counted of the work that a forest needs too, since that is linear in the model.
+const FOREST_SHARE: f64 = 1.0 / 32.0;
+/// Larger tables count in full, so that the effort also bounds the memory.
+const LARGEST_FOREST_TABLE: f64 = (1 << 22) as f64;
 /// Logarithms of sizes are integers in this unit, so that adding and taking away leaves no trace.
 const BIT: f64 = 1024.0;
-
-/// The memory of a table beside its entries, with its share of the lists.
-const BYTES_PER_TABLE: usize = 160;
-
-pub(super) struct TooMuchWork;
+/// The memory of a term or a table beside its entries, with its share of the lists.
+const BYTES_PER_TERM: usize = 130;
 
 pub(super) struct Plan {
+    pub(super) variables: Variables,
     /// The free variables.
     pub(super) order: Vec<usize>,
+    /// In table entries.
+    pub(super) work: f64,
     /// An estimate of the tables' memory.
     pub(super) bytes: usize,
 }
 
-/// Chooses each variable for having the smallest table at its turn. `None` if interrupted.
+/// Chooses each variable for having the smallest table at its turn.
 pub(super) fn smallest_table_first(
     model: &Model,
-    mut budget: f64,
+    budget: f64,
     interrupted: &mut dyn FnMut() -> bool,
-) -> Result<Option<Plan>, TooMuchWork> {
-    let mut spend = |work: f64| {
-        budget -= work;
-        if budget < 0.0 {
-            Err(TooMuchWork)
+) -> Result<Plan, Halt> {
+    let (mut work, mut steps) = (0.0, 0u64);
+    let mut spend = |more: f64| {
+        (work, steps) = (work + more, steps + 1);
+        if work > budget {
+            Err(Halt::TooMuchWork)
+        } else if steps % 4096 == 0 && interrupted() {
+            Err(Halt::Interrupted)
         } else {
             Ok(())
         }
     };
     let sets = model.label_sets();
-    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
-    let terms = model.variable_count() + edges + model.factors().len();
-    spend(WORK_PER_TERM * terms as f64)?;
-    let (mut entries, mut largest) = (sets.total() as f64, 0.0f64);
+    spend(FOREST_SHARE * WORK_PER_TERM * model.variable_count() as f64)?;
+    let variables = Variables::of(model)?;
+    let free = (0..model.variable_count()).filter(|&variable| variables.is_free[variable]);
 
-    let mut members = Vec::new();
+    // A model with too many terms is refused before any of them is indexed.
+    let (mut members, mut forest_terms) = (Vec::new(), free.clone().count());
+    let (mut terms, mut largest_term) = (0, 0.0f64);
+    Term::try_for_each(model, |_, scope| {
+        variables.free_among(scope, &mut members);
+        let size: f64 = members.iter().map(|&v| sets.count(v) as f64).product();
+        (terms, largest_term) = (terms + 1, largest_term.max(size));
+        spend(match members.len() {
+            ..2 => 0.0,
+            2 if forest_terms > 0 && size <= LARGEST_FOREST_TABLE => {
+                forest_terms -= 1;
+                FOREST_SHARE * size
+            }
+            _ => WORK_PER_TERM + size,
+        })
+    })?;
     let mut graph = Graph::new(model);
-    let mut add_term = |scope: &[usize]| {
-        members.clear();
-        members.extend(scope.iter().filter(|&&variable| is_free(model, variable)));
-        members.sort_unstable();
-        members.dedup();
-        let size = members.iter().map(|&v| sets.count(v) as f64).product();
-        entries += size;
-        spend(size)?;
+    Term::try_for_each(model, |_, scope| {
+        variables.free_among(scope, &mut members);
         graph.join_all(&members);
-        Ok(())
-    };
-    let mut outcome = Ok(());
-    model.for_each_edge(|edge| {
-        if outcome.is_ok() && edge.weight != 0.0 {
-            outcome = add_term(&[edge.first, edge.second]);
-        }
-    });
-    outcome?;
-    model
-        .factors()
-        .iter()
-        .try_for_each(|factor| add_term(factor.scope()))?;
+        spend(0.0)
+    })?;
 
-    let free = (0..model.variable_count()).filter(|&variable| is_free(model, variable));
     let mut queue: BinaryHeap<_> = free.map(|v| Reverse((graph.table_bits[v], v))).collect();
     let mut order = Vec::with_capacity(queue.len());
+    let (mut entries, mut largest) = (0.0, 0.0f64);
     while let Some(Reverse((bits, variable))) = queue.pop() {
         if bits != graph.table_bits[variable] {
             continue;
         }
-        if order.len() % 1024 == 1023 && interrupted() {
-            return Ok(None);
-        }
-        let degree = graph.neighbours[variable].len() as f64;
         let size = (bits as f64 / BIT).exp2();
-        spend(size + WORK_PER_PAIR * degree * degree)?;
+        spend(match graph.neighbours[variable].len() {
+            ..2 if size <= LARGEST_FOREST_TABLE => FOREST_SHARE * size,
+            degree => size + WORK_PER_PAIR * (degree as f64).powi(2),
+        })?;
         let kept = size / sets.count(variable) as f64;
         (entries, largest) = (entries + kept, largest.max(kept));
         graph.remove(variable, &mut members);
@@ -90,8 +95,14 @@ pub(super) fn smallest_table_first(
         queue.extend(members.iter().map(|&v| Reverse((graph.table_bits[v], v))));
         order.push(variable);
     }
-    let bytes = (8.0 * (entries + largest)) as usize + BYTES_PER_TABLE * (terms + order.len());
-    Ok(Some(Plan { order, bytes }))
+    let bytes = (8.0 * (entries + largest + largest_term)) as usize
+        + BYTES_PER_TERM * (terms + order.len());
+    Ok(Plan {
+        variables,
+        order,
+        work,
+        bytes,
+    })
 }
 
 /// Which variables share a table.

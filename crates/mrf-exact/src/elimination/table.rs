@@ -8,14 +8,6 @@ pub(super) struct Table {
     pub(super) costs: Vec<f64>,
 }
 
-impl Table {
-    /// The costs over the rest of the scope, with the first variable at `position` of `count`.
-    pub(super) fn slice(&self, position: usize, count: usize) -> &[f64] {
-        let len = self.costs.len() / count;
-        &self.costs[position * len..][..len]
-    }
-}
-
 /// Adds `part`, a table over some of `scope`, to `sum`, a table over all of it.
 #[inline(always)]
 pub(super) fn add_broadcast(

@@ -1,7 +1,7 @@
 //! Named arrays, out of and into a zip archive.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Write};
+use std::io::{Cursor, SeekFrom, Write};
 
 use bytemuck::{Pod, cast_slice};
 use mrf_core::{CostRange, CostSlice, Costs, memory};
@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::error::{Fault, Result, refuse};
+use crate::input::Seekable;
 use crate::limits::Allowance;
 use crate::npy::{self, Array};
 
@@ -23,17 +24,18 @@ impl From<ZipError> for Fault {
 
 /// The arrays of a file. Each is read when it is taken.
 pub(super) struct Arrays<'a> {
-    archive: ZipArchive<Cursor<&'a [u8]>>,
+    archive: ZipArchive<&'a mut dyn Seekable>,
     /// The entries that were not taken yet.
     left: BTreeMap<String, usize>,
     pub(super) allowance: Allowance,
 }
 
 impl<'a> Arrays<'a> {
-    pub(super) fn open(bytes: &'a [u8], allowance: Allowance) -> Result<Self> {
+    pub(super) fn open(file: &'a mut dyn Seekable, allowance: Allowance) -> Result<Self> {
         /// Deflate expands no further.
         const MAX_RATIO: u64 = 1032;
-        let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+        let size = file.seek(SeekFrom::End(0))?;
+        let mut archive = ZipArchive::new(file)?;
         let (mut left, mut total) = (BTreeMap::new(), 0u64);
         for index in 0..archive.len() {
             let entry = archive.by_index_raw(index)?;
@@ -41,7 +43,7 @@ impl<'a> Arrays<'a> {
             left.insert(name.strip_suffix(".npy").unwrap_or(&name).into(), index);
             total = total.saturating_add(entry.size());
         }
-        if total / MAX_RATIO > bytes.len() as u64 {
+        if total / MAX_RATIO > size {
             refuse!("the archive is damaged: it claims {total} bytes, more than it can hold");
         }
         allowance.check_expansion(total)?;

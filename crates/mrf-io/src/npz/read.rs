@@ -6,6 +6,7 @@ use mrf_core::{LabelSets, Model, Pairwise, stencil};
 use super::archive::{Arrays, check_rows};
 use super::{VERSION, extras};
 use crate::error::{Fault, Result, refuse};
+use crate::input::Seekable;
 use crate::limits::Allowance;
 use crate::npy::Array;
 
@@ -15,8 +16,8 @@ const NAMES: &str = "version, unary, pairwise, edges, weights, potts, truncated_
     factor_scopes, factor_labels, factor_costs, label_costs, subset_costs, subset_sizes, \
     subset_labels, constant, upper_bound";
 
-pub(crate) fn read(bytes: &[u8], allowance: Allowance) -> Result<Model> {
-    let mut arrays = Arrays::open(bytes, allowance)?;
+pub(crate) fn read(file: &mut dyn Seekable, allowance: Allowance) -> Result<Model> {
+    let mut arrays = Arrays::open(file, allowance)?;
     if let Some([version]) = arrays.fixed("version")?
         && version != f64::from(VERSION)
     {

@@ -109,7 +109,7 @@ impl<'a> Function<'a> {
         let (power, cap, weight) = match (self.kind, scope.len()) {
             (Kind::Distance { power, cap, weight }, _) => (power, cap, weight),
             (Kind::Potts { equal, unequal }, 2) if is_safe_offset(equal, unequal) => {
-                assembly.constant += equal;
+                assembly.constants.push(equal);
                 (1, 1.0, unequal - equal)
             }
             (Kind::Sparse { .. } | Kind::Potts { .. }, 3..) => {

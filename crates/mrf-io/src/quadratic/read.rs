@@ -43,7 +43,7 @@ pub(crate) fn read(input: Input<'_>, format: Format) -> Result<Model> {
     }
     allowance.spend(problem.variable_count, "the variables")?;
     let mut assembly = Assembly::new(&vec![2; problem.variable_count], &mut allowance)?;
-    (assembly.pool, assembly.constant) = (problem.tables.concat(), problem.constant);
+    (assembly.pool, assembly.constants) = (problem.tables.concat(), vec![problem.constant]);
     for (ends @ [i, j], value) in problem.entries {
         // A symmetric matrix has each of these twice.
         let times = if format == Format::BiqMac && i != j {

@@ -260,7 +260,9 @@ impl<'a> Tokens<'a> {
             return match token.to_bits() {
                 LINE_END => "the end of the line".into(),
                 FILE_END => "the end of the file".into(),
-                _ if token.fract() == 0.0 && token.abs() < 1e20 => token.to_string(),
+                _ if token.fract() == 0.0 && token.abs() < crate::limits::MAX_EXACT => {
+                    token.to_string()
+                }
                 _ => format!("{token:?}"),
             };
         };

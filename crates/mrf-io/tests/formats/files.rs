@@ -181,3 +181,18 @@ fn labellings_must_fit() {
     assert_eq!(read_labels(&model, &path).unwrap(), labels);
     assert_refused(write_labels(&model, &[0], &path), "1 labels");
 }
+
+#[test]
+fn cancelled_writing_leaves_the_old_file_alone() {
+    let (folder, unary) = (Folder::new(), Array3::<u8>::zeros((600, 600, 2)));
+    let model = Model::grid(&unary, Pairwise::potts()).build().unwrap();
+    let (path, mut asked) = (folder.path("m.npz"), 0);
+    fs::write(&path, "earlier").unwrap();
+    let on_the_second_look = &mut || std::mem::replace(&mut asked, 1) == 1;
+    assert_refused(
+        mrf_io::write_model_unless(&model, &path, None, on_the_second_look),
+        "cancelled",
+    );
+    assert_eq!(fs::read(&path).unwrap(), b"earlier");
+    assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+}

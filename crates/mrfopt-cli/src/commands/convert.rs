@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mrfopt::io::{Format, write_model};
+use mrfopt::io::{Format, write_model_unless};
 use serde_json::json;
 
 use super::model_file::{ModelArguments, format_names};
@@ -31,11 +31,15 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
-    arguments.model.check_output(&arguments.output)?;
-    let file = arguments.model.read()?;
-    // Held back, so that no temporary file stays behind.
-    Signals::catch()?;
-    write_model(&file.model, &arguments.output, arguments.to)?;
+    let file = arguments.model.read_for(Some(&arguments.output))?;
+    let signals = Signals::catch()?;
+    let is_cancelled = &mut || signals.check().is_err();
+    if let Err(error) =
+        write_model_unless(&file.model, &arguments.output, arguments.to, is_cancelled)
+    {
+        signals.check()?;
+        return Err(error.into());
+    }
     let (mut report, output) = (
         Report::new(json!({})),
         arguments.output.display().to_string(),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mrfopt::Destination;
 use mrfopt::io::{Format, ModelFile, ReadOptions, read_model};
@@ -45,15 +45,22 @@ impl ModelArguments {
         Ok(file)
     }
 
-    /// Refuses an output that cannot be written, or that would replace an input.
-    pub(super) fn check_output(&self, output: &Path) -> anyhow::Result<()> {
-        let mut inputs = self.evidence.iter().chain([&self.path]);
-        match Destination::new(output) {
-            Err(error) => bail!("cannot write {}: {error}", output.display()),
-            Ok(destination) if inputs.any(|input| destination.replaces(input)) => {
-                bail!("cannot write {}: it is one of the inputs", output.display())
-            }
-            Ok(_) => Ok(()),
+    /// Reads the model, unless `output` cannot be written or would replace an input.
+    pub(super) fn read_for(&self, output: Option<&Path>) -> anyhow::Result<ModelFile> {
+        let Some(output) = output else {
+            return self.read();
+        };
+        let refusal = || format!("cannot write {}", output.display());
+        let destination = Destination::new(output).with_context(refusal)?;
+        let file = self.read()?;
+        if file
+            .evidence
+            .iter()
+            .chain([&self.path])
+            .any(|input| destination.replaces(input))
+        {
+            bail!("{}: it is one of the inputs", refusal());
         }
+        Ok(file)
     }
 }

@@ -1,5 +1,6 @@
 //! `mrfopt solve`.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -117,10 +118,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     control.validate().unwrap_or_else(exit_with_usage_error);
 
     let output = arguments.output.as_deref();
-    output
-        .map(|output| arguments.model.check_output(output))
-        .transpose()?;
-    let model = arguments.model.read()?.model;
+    let model = arguments.model.read_for(output)?.model;
     let output = output
         .map(|output| LabelFile::plan(&model, output))
         .transpose()?;
@@ -137,7 +135,9 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
             .maybe(Control::init, init.as_deref())
             .observer(move |progress| {
                 gauge.show(progress);
-                signals.flow()
+                signals
+                    .check()
+                    .map_or(ControlFlow::Break(()), ControlFlow::Continue)
             }),
     )?;
 

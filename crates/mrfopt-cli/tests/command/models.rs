@@ -102,6 +102,7 @@ fn evidence_beside_the_model_is_announced() {
         status == 0 && out.contains("0.693") && error.contains("a.uai.evid"),
         "{out}{error}"
     );
+    assert_eq!(folder.run("solve a.uai -o a.uai.evid").0, 1);
 }
 
 #[test]
@@ -133,6 +134,8 @@ fn bad_input_is_named_and_changes_nothing() {
         ("huge.uai", "MARKOV 1152921504606846976 2 2"),
         ("three.uai", "MARKOV 1 3 1 1 0 3 0.1 0.2 0.3"),
         ("short.txt", "0 1"),
+        ("seen.uai", "MARKOV 1 2 0"),
+        ("seen.uai.evid", "1 0 1"),
     ]);
     for (arguments, status, cause) in [
         ("solve missing.uai", 1, "missing.uai"),
@@ -154,6 +157,13 @@ fn bad_input_is_named_and_changes_nothing() {
         ("energy chain.wcsp short.txt", 1, "short.txt"),
         ("convert chain.wcsp ./chain.wcsp", 1, "one of the inputs"),
         ("convert three.uai short.txt --to qubo", 1, "short.txt"),
+        ("convert three.uai a.LG --to uai", 1, "would be misread"),
+        ("solve chain.wcsp -o /dev/stdout", 1, "names a stream"),
+        (
+            "solve seen.uai --evidence seen.uai.evid -o seen.uai.evid",
+            1,
+            "one of the inputs",
+        ),
         (
             "solve chain.wcsp --solver grapcut",
             2,

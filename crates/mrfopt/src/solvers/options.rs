@@ -86,10 +86,17 @@ impl<'a> Given<'a> {
     }
 
     pub(super) fn count(&self, name: &'static str) -> Result<u64, ChoiceError> {
-        self.text(name).parse().map_err(|_| ChoiceError::BadValue {
-            name,
-            value: self.text(name).to_owned(),
-            rule: "a whole number, 0 or more",
-        })
+        let number = self
+            .text(name)
+            .parse()
+            .ok()
+            .filter(|&n: &f64| n >= 0.0 && n.fract() == 0.0);
+        number
+            .map(|number| number as u64)
+            .ok_or_else(|| ChoiceError::BadValue {
+                name,
+                value: self.text(name).to_owned(),
+                rule: "a whole number, 0 or more",
+            })
     }
 }

@@ -10,13 +10,15 @@ pub(super) use arguments::Arguments;
 use hints::{Hints, other_class};
 use mrfopt::{
     Background, Control,
-    vision::{ImageFile, Labelling, Legend, Output, Rendering, WriteError, innermost_class},
+    vision::{
+        ImageFile, Labelling, Legend, Output, Rendering, Staged, WriteError, innermost_class,
+    },
 };
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::exit_with_usage_error;
-use crate::{progress::Gauge, report::Report, save};
+use crate::{progress::Gauge, report::Report, signals::Signals};
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     let mut options = arguments.method.options();
@@ -63,7 +65,13 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         object,
     };
     let encoded = outputs.par_iter().map(|output| output.encode(&labelling));
-    save::all_or_none(encoded.collect::<Result<_, _>>()?)?;
+    let encoded = encoded.collect::<Result<_, _>>()?;
+    // Until here nothing is on disk, so Ctrl-C simply ends the process. From here on it is held
+    // back, so that temporary files are removed and the renames are not split.
+    let signals = Signals::catch()?;
+    let staged = Staged::write(encoded)?;
+    signals.check()?;
+    staged.commit()?;
 
     let mut report = Report::of(&found.solution);
     for (name, class) in [("object", object), ("background", other_class(object))] {
