@@ -40,4 +40,6 @@ pub use summary::Summary;
 /// The manual's Rust examples, as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/models.md")]
+#[doc = include_str!("../../../docs/segmentation.md")]
+#[doc = include_str!("../../../docs/images.md")]
 struct Manual;

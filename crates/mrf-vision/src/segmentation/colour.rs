@@ -1,6 +1,6 @@
 //! From samples of any type, scale and number of channels to three colour coordinates.
 
-use mrf_core::vectorized;
+use mrf_core::{sample_places, vectorized};
 
 use super::lanes::{max, min};
 use super::marks::{CLASSES, Marks};
@@ -42,17 +42,6 @@ impl Colours {
             values.extend(features.iter().map(|feature| feature[i]));
         }
     }
-}
-
-/// Positions spread evenly below `len`, with no period that an image's width could share.
-pub(super) fn survey(len: usize, count: usize) -> impl Iterator<Item = usize> {
-    (0..count.min(len)).map(move |i| {
-        if len <= count {
-            return i;
-        }
-        let golden = (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((u128::from(golden) * len as u128) >> 64) as usize
-    })
 }
 
 impl ColourSpace {
@@ -160,7 +149,10 @@ fn typical_range<T: Sample>(samples: &[T], channels: usize, marks: &Marks) -> (f
     };
     let widen = |a: (f32, f32), b: (f32, f32)| (a.0.min(b.0), a.1.max(b.1));
     let empty = (f32::MAX, f32::MIN);
-    let image = quantiles(survey(samples.len() / channels, SURVEY).collect(), 0.01);
+    let image = quantiles(
+        sample_places(samples.len() / channels, SURVEY).collect(),
+        0.01,
+    );
     let classes = (0..CLASSES).map(|label| quantiles(marks.sample(label, 256), 0.25));
     let (low, high) = classes.chain([image]).flatten().fold(empty, widen);
     if low < high {

@@ -9,7 +9,7 @@ use super::UnaryEdit;
 use super::appearance::{Appearance, MOST_EVIDENCE, draw};
 use super::boundary::{Boundary, Fall};
 use super::coarse::CoarseTerms;
-use super::colour::{Colours, survey};
+use super::colour::Colours;
 use super::guide::{CELL, Gaps, Guide, REACH, settled};
 use super::lanes::{LANES, whole_costs};
 use super::marks::CLASSES;
@@ -63,7 +63,9 @@ impl<'a> FineTerms<'a> {
         let gaps = guide.gaps(&coarse.labels, &coarse.seeds);
         let colour = |pixel| coarse.space.pixel(coarse.image, pixel);
         let samples = from_fn(|label| sample_pixels(&coarse, &gaps, label).map(colour).collect());
-        let all = survey(tiling.pixels.len(), 512).map(colour).collect();
+        let all = mrf_core::sample_places(tiling.pixels.len(), 512)
+            .map(colour)
+            .collect();
         // A surface averages out more noise than a curve does, and heavy weights slow a volume's cut.
         let side = if tiling.pixels.is_volume() {
             1.0

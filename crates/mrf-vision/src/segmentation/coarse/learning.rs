@@ -7,7 +7,7 @@ use mrf_core::Workers;
 use super::CoarseTerms;
 use crate::segmentation::CLASSES;
 use crate::segmentation::appearance::{Appearance, draw};
-use crate::segmentation::colour::{Feature, survey};
+use crate::segmentation::colour::Feature;
 use crate::segmentation::lanes::exp;
 
 /// How many samples a colour model takes from its scribbles.
@@ -109,7 +109,9 @@ impl CoarseTerms<'_> {
         let samples = samples
             .each_ref()
             .map(|cells| cells.iter().copied().map(feature).collect());
-        let all = survey(features.len(), 512).map(feature).collect();
+        let all = mrf_core::sample_places(features.len(), 512)
+            .map(feature)
+            .collect();
         Appearance::fit(samples, all, self.locality.background, components, blur)
     }
 }

@@ -14,7 +14,7 @@ use super::UnaryEdit;
 use super::barriers::Barriers;
 use super::boundary::{Boundary, Fall};
 use super::cells::Tiling;
-use super::colour::{ColourSpace, Colours, Feature, survey};
+use super::colour::{ColourSpace, Colours, Feature};
 use super::error::InputError;
 use super::lanes::whole_costs;
 use super::lattice::Lattice;
@@ -97,7 +97,9 @@ impl<'a> CoarseTerms<'a> {
             BoundaryTerm::Contrast if has_cues => (SMOOTHNESS, Fall::Inverse(CELL_FALL)),
             _ => (PLAIN_SMOOTHNESS, Fall::Exponential(PLAIN_FALL)),
         };
-        let (sample, colour) = (survey(features.len(), 4096), |cell| features[cell]);
+        let (sample, colour) = (mrf_core::sample_places(features.len(), 4096), |cell| {
+            features[cell]
+        });
         let boundary = Boundary::new(
             &tiling.cells,
             options.boundary,
