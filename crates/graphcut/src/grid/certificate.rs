@@ -83,7 +83,7 @@ impl Flow {
                 "cell {cell} has a terminal arc left"
             );
             for (arc, neighbour) in
-                (0..wide.degree()).filter_map(|arc| Some((arc, wide.neighbour(cell, arc)?)))
+                (0..wide.max_degree()).filter_map(|arc| Some((arc, wide.neighbour(cell, arc)?)))
             {
                 let residual = wide.current_residual(cell, arc, neighbour);
                 assert!(

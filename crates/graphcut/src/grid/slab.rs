@@ -58,9 +58,10 @@ impl<'a> Slab<'a> {
 
 impl<'a, Lanes: AsRef<[Lane<'a>]> + AsMut<[Lane<'a>]>> Network for Slab<'a, Lanes> {
     type Flow = i32;
+    type Parent = u16;
 
     #[inline(always)]
-    fn degree(&self) -> usize {
+    fn max_degree(&self) -> usize {
         2 * self.lanes.as_ref().len()
     }
 

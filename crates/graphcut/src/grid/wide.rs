@@ -42,7 +42,7 @@ impl Wide<'_> {
             let neighbour = self.neighbour(cell, arc)?;
             Some(self.capacity(cell, arc, neighbour) - self.current_residual(cell, arc, neighbour))
         };
-        (0..self.degree()).filter_map(flow).sum()
+        (0..self.max_degree()).filter_map(flow).sum()
     }
 
     pub(super) fn current_residual(&self, node: usize, arc: usize, neighbour: usize) -> i128 {
@@ -118,7 +118,7 @@ impl Wide<'_> {
     #[inline(always)]
     pub(super) fn excess_before_handovers(&self, cell: usize) -> i128 {
         let mut excess = self.terminal(cell) - self.scale.widen(self.narrow.outflow(cell));
-        for_each_arc!(self, cell, |arc, neighbour| {
+        for_each_arc!(Self, self, cell, |arc, neighbour| {
             excess -= self.top_up(cell, arc, neighbour);
         });
         excess
@@ -127,7 +127,7 @@ impl Wide<'_> {
     #[inline(never)]
     fn starting_excess(&self, cell: usize) -> i128 {
         let mut excess = self.excess_before_handovers(cell);
-        for_each_arc!(self, cell, |arc, neighbour| {
+        for_each_arc!(Self, self, cell, |arc, neighbour| {
             excess -= self.handovers(cell, arc, neighbour);
         });
         excess
@@ -163,9 +163,10 @@ impl Wide<'_> {
 
 impl Network for Wide<'_> {
     type Flow = i128;
+    type Parent = u16;
 
     #[inline(always)]
-    fn degree(&self) -> usize {
+    fn max_degree(&self) -> usize {
         2 * self.problem.terms.links.len()
     }
 

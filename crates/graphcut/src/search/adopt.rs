@@ -4,10 +4,12 @@
 //! become orphans in turn. If only nodes of the front's next level can feed it, it is set free.
 
 use super::queue::Cursor;
-use super::{BLOCK, FIRST_ARC, Network, Queue, ROOT, Search, for_each_arc, sign};
+use super::{BLOCK, Network, Parent, Queue, Search, for_each_arc, sign};
 
 /// Orphans between two looks for a region that is cut off.
-const BATCH: u64 = 64;
+const BATCH: usize = 64;
+/// Above this degree a batch is one orphan, since the queue needs room for all its children.
+const HUB_DEGREE: usize = 1 << 10;
 /// An orphan that sinks by more than this in one adoption is taken to be cut off.
 const RUNAWAY_DEPTH: i32 = 4;
 
@@ -19,13 +21,15 @@ impl<N: Network> Search<'_, N> {
         // Nodes that are cut off would adopt each other until they are as deep as the front. One
         // orphan is watched for that, and a new one whenever the count of orphans has doubled.
         let (mut watched, mut watched_depth, mut count) = (0, i32::MAX, 0u64);
+        let degree = self.network.max_degree();
+        let batch = if degree > HUB_DEGREE { 1 } else { BATCH };
         while !orphans.is_empty() {
             let last = orphans.with_room(
-                BATCH as usize * self.network.degree(),
+                batch * degree,
                 #[inline(always)]
                 |orphans| {
                     let mut last = 0;
-                    for _ in 0..BATCH {
+                    for _ in 0..batch {
                         let Some(node) = orphans.pop() else { break };
                         self.adopt::<SOURCE>(node, front_depth, orphans);
                         (last, count) = (node, count + 1);
@@ -57,7 +61,7 @@ impl<N: Network> Search<'_, N> {
         }
         let (parent, depth) = self.best_parent::<SOURCE>(node, front_depth);
         self.grove.parent[node] = parent;
-        if parent == ROOT {
+        if parent == N::Parent::ROOT {
             self.set_free::<SOURCE>(node);
         } else if depth <= old_depth {
             return;
@@ -77,9 +81,9 @@ impl<N: Network> Search<'_, N> {
         while let Some(node) = orphans.pop() {
             let (parent, _) = self.best_parent::<SOURCE>(node, self.depth::<SOURCE>(node).max(1));
             self.grove.parent[node] = parent;
-            if parent == ROOT {
+            if parent == N::Parent::ROOT {
                 self.set_free::<SOURCE>(node);
-                orphans.with_room(self.network.degree(), |orphans| {
+                orphans.with_room(self.network.max_degree(), |orphans| {
                     self.orphan_children(node, orphans)
                 });
                 felled.push(node as u32);
@@ -87,7 +91,7 @@ impl<N: Network> Search<'_, N> {
         }
         self.work += felled.len() as u64;
         for node in felled.into_iter().map(|node| node as usize) {
-            for_each_arc!(self.network, node, |arc, neighbour| {
+            for_each_arc!(N, self.network, node, |arc, neighbour| {
                 if self.depth::<SOURCE>(neighbour) > 0
                     && self.feeds::<SOURCE>(neighbour, arc ^ 1, node)
                 {
@@ -99,13 +103,13 @@ impl<N: Network> Search<'_, N> {
 
     /// The parent that makes `node` shallowest, and that depth; `ROOT` if it is above `max_depth`.
     #[inline(always)]
-    fn best_parent<const SOURCE: bool>(&self, node: usize, max_depth: i32) -> (u16, i32) {
+    fn best_parent<const SOURCE: bool>(&self, node: usize, max_depth: i32) -> (N::Parent, i32) {
         // Less one and unsigned, the depths of nodes outside the forest are the greatest.
-        let (mut parent, mut least) = (ROOT, (max_depth - 1) as u32);
-        for_each_arc!(self.network, node, |arc, neighbour| {
+        let (mut parent, mut least) = (N::Parent::ROOT, (max_depth - 1) as u32);
+        for_each_arc!(N, self.network, node, |arc, neighbour| {
             let rank = (self.depth::<SOURCE>(neighbour) - 1) as u32;
             if rank < least && self.feeds::<SOURCE>(neighbour, arc ^ 1, node) {
-                (parent, least) = (FIRST_ARC + arc as u16, rank);
+                (parent, least) = (N::Parent::along(arc), rank);
             }
         });
         (parent, least as i32 + 2)
@@ -121,10 +125,10 @@ impl<N: Network> Search<'_, N> {
 
     #[inline(always)]
     fn orphan_children(&self, node: usize, orphans: &mut Cursor<'_>) {
-        for_each_arc!(self.network, node, |arc, neighbour| {
+        for_each_arc!(N, self.network, node, |arc, neighbour| {
             orphans.push_if(
                 neighbour,
-                self.grove.parent[neighbour] == FIRST_ARC + (arc ^ 1) as u16,
+                self.grove.parent[neighbour] == N::Parent::along(arc ^ 1),
             );
         });
     }

@@ -1,7 +1,6 @@
 //! Pushing flow across a bridge, and passing the resulting debts up both trees.
 
-use super::forest::ORPHAN;
-use super::{Network, ROOT, Search};
+use super::{Network, Parent, Search};
 
 /// A push may exceed what its roots hold by about this factor for each arc of its path.
 const OVERDRAFT_PER_ARC: i32 = 16;
@@ -119,14 +118,14 @@ impl<N: Network> Search<'_, N> {
         if surplus < zero {
             self.debtors.push(node as u32);
         }
-        if surplus <= zero && self.grove.parent[node] == ROOT {
+        if surplus <= zero && self.grove.parent[node] == N::Parent::ROOT {
             self.orphan(node);
         }
     }
 
     #[inline(always)]
     fn orphan(&mut self, node: usize) {
-        self.grove.parent[node] = ORPHAN;
+        self.grove.parent[node] = N::Parent::ORPHAN;
         self.orphans.push(node);
     }
 }

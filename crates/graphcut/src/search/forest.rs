@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use mrf_core::Workers;
 use mrf_core::memory::{Buffer, OutOfMemory};
 
@@ -10,30 +11,55 @@ use super::Queue;
 /// Changes of side are noted for blocks of this many nodes.
 pub(crate) const BLOCK: usize = 256;
 
-/// The parent of a root or a free node.
-pub(super) const ROOT: u16 = 0;
-/// The parent of a node that waits for adoption.
-pub(super) const ORPHAN: u16 = 1;
-/// Other parents are this plus the arc that leads to them.
-pub(super) const FIRST_ARC: u16 = 2;
+/// How a node's parent is stored: as the arc that leads to it.
+pub(crate) trait Parent: Pod + Eq + Send {
+    /// The parent of a root or a free node.
+    const ROOT: Self;
+    /// The parent of a node that waits for adoption.
+    const ORPHAN: Self;
+
+    fn along(arc: usize) -> Self;
+    fn arc(self) -> Option<usize>;
+}
+
+macro_rules! parents {
+    ($($code:ty),*) => {$(
+        impl Parent for $code {
+            const ROOT: Self = 0;
+            const ORPHAN: Self = 1;
+
+            #[inline(always)]
+            fn along(arc: usize) -> Self {
+                arc as Self + 2
+            }
+
+            #[inline(always)]
+            fn arc(self) -> Option<usize> {
+                self.checked_sub(2).map(|arc| arc as usize)
+            }
+        }
+    )*};
+}
+
+parents!(u16, u32);
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Forest {
+pub(crate) struct Forest<P: Parent = u16> {
     /// A node's depth in the source's forest; minus its depth in the sink's; or 0 if it is free.
     pub(crate) level: Buffer<i32>,
-    parent: Buffer<u16>,
+    parent: Buffer<P>,
     /// For each block, whether a node may have joined or left the sink's forest.
     pub(crate) changed: Vec<bool>,
 }
 
 /// A range of a forest's nodes, counted from its start.
-pub(crate) struct Grove<'a> {
+pub(crate) struct Grove<'a, P = u16> {
     pub(crate) level: &'a mut [i32],
-    pub(super) parent: &'a mut [u16],
+    pub(super) parent: &'a mut [P],
     pub(super) changed: &'a mut [bool],
 }
 
-impl Forest {
+impl<P: Parent> Forest<P> {
     pub(crate) fn new(nodes: usize, workers: Workers) -> Result<Self, OutOfMemory> {
         Ok(Self {
             level: Buffer::zeros(nodes, workers)?,
@@ -45,10 +71,10 @@ impl Forest {
     /// The arc from `node` to its parent.
     #[inline(always)]
     pub(crate) fn parent_arc(&self, node: usize) -> Option<usize> {
-        self.parent[node].checked_sub(FIRST_ARC).map(usize::from)
+        self.parent[node].arc()
     }
 
-    pub(crate) fn whole(&mut self) -> Grove<'_> {
+    pub(crate) fn whole(&mut self) -> Grove<'_, P> {
         Grove {
             level: &mut self.level,
             parent: &mut self.parent,
@@ -57,7 +83,7 @@ impl Forest {
     }
 
     /// Splits the nodes into consecutive `ranges`, each beginning with a block.
-    pub(crate) fn groves(&mut self, ranges: &[Range<usize>]) -> Vec<Grove<'_>> {
+    pub(crate) fn groves(&mut self, ranges: &[Range<usize>]) -> Vec<Grove<'_, P>> {
         let Grove {
             mut level,
             mut parent,
@@ -74,7 +100,13 @@ impl Forest {
     }
 }
 
-impl Grove<'_> {
+impl<P: Parent> Grove<'_, P> {
+    /// Makes one node a root of the side whose sign is given, or free.
+    #[inline(always)]
+    pub(crate) fn replant(&mut self, node: usize, side: i32) {
+        (self.level[node], self.parent[node]) = (side, P::ROOT);
+    }
+
     /// Starts afresh: each node is a root of the side of its excess, or free.
     #[inline(always)]
     pub(crate) fn plant(&mut self, excess: &[i16]) {
@@ -82,7 +114,7 @@ impl Grove<'_> {
             .iter_mut()
             .zip(excess)
             .for_each(|(level, excess)| *level = excess.signum().into());
-        self.parent.fill(ROOT);
+        self.parent.fill(P::ROOT);
         self.changed.fill(true);
     }
 }

@@ -1,6 +1,6 @@
 //! Growing a forest by one level.
 
-use super::{BLOCK, FIRST_ARC, Network, Search, for_each_arc, sign};
+use super::{BLOCK, Network, Parent, Search, for_each_arc, sign};
 
 impl<N: Network> Search<'_, N> {
     /// Closes the current nodes of the front, which is then the next ones. False if stopped.
@@ -45,14 +45,21 @@ impl<N: Network> Search<'_, N> {
         }
         let child_level = self.front::<SOURCE>().depth * sign::<SOURCE>();
         let mut bridge = None;
-        for_each_arc!(self.network, node, |arc, neighbour| {
-            let depth = self.depth::<SOURCE>(neighbour);
+        for_each_arc!(N, self.network, node, |arc, neighbour| {
+            let mut depth = self.depth::<SOURCE>(neighbour);
             if depth <= 0 && self.feeds::<SOURCE>(node, arc, neighbour) {
+                if depth == 0 && self.network.wake(neighbour) {
+                    let side = self.network.excess(neighbour).cmp(&N::Flow::default()) as i32;
+                    self.grove.replant(neighbour, side);
+                    // Only the sink's forest must be closed in the end.
+                    self.fronts.activate(neighbour, side.min(0));
+                    depth = self.depth::<SOURCE>(neighbour);
+                }
                 if depth == 0 {
                     self.grove.level[neighbour] = child_level;
-                    self.grove.parent[neighbour] = FIRST_ARC + (arc ^ 1) as u16;
+                    self.grove.parent[neighbour] = N::Parent::along(arc ^ 1);
                     self.front::<SOURCE>().next.push(neighbour);
-                } else {
+                } else if depth < 0 {
                     bridge = Some((arc, neighbour));
                 }
             }

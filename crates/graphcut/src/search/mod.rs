@@ -24,14 +24,14 @@ mod forest;
 mod grow;
 mod queue;
 
-use std::ops::{Add, Neg, Sub};
+use std::ops::{Add, Neg, Range, Sub};
 
 pub(crate) use forest::{BLOCK, Forest, Fronts, Grove};
 
-use forest::{FIRST_ARC, Front, ROOT};
+use forest::{Front, Parent};
 use queue::Queue;
 
-/// A residual network in which every node has the same arcs, numbered so that `arc ^ 1` leads back.
+/// A residual network, whose arcs are numbered so that `arc ^ 1` leads back.
 pub(crate) trait Network {
     type Flow: Copy
         + Ord
@@ -40,9 +40,32 @@ pub(crate) trait Network {
         + Sub<Output = Self::Flow>
         + Neg<Output = Self::Flow>;
 
-    /// The number of arcs at a node. Even.
-    fn degree(&self) -> usize;
+    /// Holds the number of any arc, plus 2.
+    type Parent: Parent;
+
+    /// Every node has the arcs below [`Self::max_degree`], which is even.
+    const IS_REGULAR: bool = true;
+
+    fn max_degree(&self) -> usize;
     fn neighbour(&self, node: usize, arc: usize) -> Option<usize>;
+
+    /// The places of a node's arcs, in a network that is not regular.
+    fn slots(&self, _node: usize) -> Range<usize> {
+        0..0
+    }
+
+    /// The arc in such a place, and the neighbour at its end.
+    fn slot(&self, _slot: usize) -> (usize, usize) {
+        (0, 0)
+    }
+
+    /// For networks that are worked out as the search reaches them: prepares a free node, and
+    /// tells whether its excess and its arcs are new.
+    #[inline(always)]
+    fn wake(&mut self, _node: usize) -> bool {
+        false
+    }
+
     fn is_open(&self, node: usize, arc: usize, neighbour: usize) -> bool;
     fn residual(&mut self, node: usize, arc: usize, neighbour: usize) -> Self::Flow;
     /// Changes the residual capacities of an arc and its reverse, and no excess.
@@ -51,14 +74,22 @@ pub(crate) trait Network {
     fn add_excess(&mut self, node: usize, amount: Self::Flow);
 }
 
-/// Runs `$body` for each arc of a node. Arcs go in pairs so that each one's parity is a constant.
+/// Runs `$body` for each arc of a node. Regular arcs go in pairs, so that each one's parity is a
+/// constant.
 macro_rules! for_each_arc {
-    ($network:expr, $node:expr, |$arc:ident, $neighbour:ident| $body:block) => {
-        for pair in 0..$network.degree() / 2 {
-            let $arc = 2 * pair;
-            if let Some($neighbour) = $network.neighbour($node, $arc) $body
-            let $arc = 2 * pair + 1;
-            if let Some($neighbour) = $network.neighbour($node, $arc) $body
+    ($kind:ty, $network:expr, $node:expr, |$arc:ident, $neighbour:ident| $body:block) => {
+        if <$kind>::IS_REGULAR {
+            for pair in 0..$network.max_degree() / 2 {
+                let $arc = 2 * pair;
+                if let Some($neighbour) = $network.neighbour($node, $arc) $body
+                let $arc = 2 * pair + 1;
+                if let Some($neighbour) = $network.neighbour($node, $arc) $body
+            }
+        } else {
+            for slot in $network.slots($node) {
+                let ($arc, $neighbour) = $network.slot(slot);
+                $body
+            }
         }
     };
 }
@@ -83,9 +114,9 @@ const POLL_INTERVAL: u64 = 1 << 14;
 
 /// Methods with a `SOURCE` parameter work on one forest, and see the sink's as if it were the
 /// source's: with arcs reversed, and signs of levels and excesses flipped.
-pub(crate) struct Search<'a, N> {
+pub(crate) struct Search<'a, N: Network> {
     network: N,
-    grove: Grove<'a>,
+    grove: Grove<'a, N::Parent>,
     fronts: &'a mut Fronts,
     /// Nodes that have lost their parent, or their excess as a root.
     orphans: Queue,
@@ -103,7 +134,7 @@ const fn sign<const SOURCE: bool>() -> i32 {
 }
 
 impl<'a, N: Network> Search<'a, N> {
-    pub(crate) fn new(network: N, grove: Grove<'a>, fronts: &'a mut Fronts) -> Self {
+    pub(crate) fn new(network: N, grove: Grove<'a, N::Parent>, fronts: &'a mut Fronts) -> Self {
         let bold_passes = (2 * grove.level.len()).min(1 << 28);
         Self {
             network,
@@ -176,7 +207,7 @@ impl<'a, N: Network> Search<'a, N> {
         let excess = self.network.excess(node).cmp(&N::Flow::default()) as i32;
         match self.grove.level[node].signum() {
             0 => self.plant(node),
-            side if side == excess => self.grove.parent[node] = ROOT,
+            side if side == excess => self.grove.parent[node] = N::Parent::ROOT,
             1 => self.settle::<true>(node),
             _ => self.settle::<false>(node),
         }
@@ -200,7 +231,7 @@ impl<'a, N: Network> Search<'a, N> {
                 &mut self.fronts.sink
             };
             front.next.push(node);
-            (self.grove.level[node], self.grove.parent[node]) = (side * front.depth, ROOT);
+            self.grove.replant(node, side * front.depth);
             self.grove.changed[node / BLOCK] = true;
         }
     }
@@ -233,7 +264,7 @@ impl<'a, N: Network> Search<'a, N> {
     /// The arc to the parent of `node`, and that parent.
     #[inline(always)]
     fn parent(&self, node: usize) -> Option<(usize, usize)> {
-        let arc = usize::from(self.grove.parent[node].checked_sub(FIRST_ARC)?);
+        let arc = self.grove.parent[node].arc()?;
         Some((arc, self.network.neighbour(node, arc)?))
     }
 }
