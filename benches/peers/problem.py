@@ -114,6 +114,12 @@ class Network:
 
 
 def read_network(request: Request) -> Network:
+    if request.network:
+        arrays = load(request)
+        terminals = arrays["source"], arrays["sink"]
+        first, second = arrays["pairs"].astype(np.int32).T.copy()
+        arcs = arrays["forward"], arrays["reverse"]
+        return Network(*terminals, first, second, *arcs, 0)
     problem = read_problem(request)
     kind = np.int64 if problem.require(binary=True) else np.float64
     unary, weights = problem.unary.astype(kind), problem.weights.astype(kind)

@@ -33,6 +33,7 @@ class Request:
     model: str
     format: str
     arrays: str | None
+    network: bool
     labels: str
     report: str
     time_limit: float

@@ -41,9 +41,42 @@ pub enum Generator {
         #[serde(default)]
         seed: u64,
     },
+    StereoPair {
+        scene: Option<Scene>,
+        pixels: Count<4>,
+        labels: Count<2>,
+        #[serde(default)]
+        seed: u64,
+    },
+    StereoMove {
+        scene: Option<Scene>,
+        pixels: Count<4>,
+        labels: Count<2>,
+        #[serde(default)]
+        occlusions: bool,
+        #[serde(default)]
+        seed: u64,
+    },
+    Surface {
+        shape: Shape,
+        #[serde(default)]
+        seed: u64,
+    },
+    Classes {
+        pixels: Count<4>,
+        labels: Count<2>,
+        #[serde(default)]
+        seed: u64,
+    },
+    Superpixels {
+        variables: Count<2>,
+        labels: Option<Count<2>>,
+        #[serde(default)]
+        seed: u64,
+    },
     Nearest {
         variables: Count<2>,
-        labels: Count<2>,
+        labels: Option<Count<2>>,
         #[serde(default)]
         seed: u64,
     },
@@ -74,6 +107,15 @@ pub enum Generator {
 pub enum Strokes {
     Sparse,
     Dense,
+}
+
+/// One of the Middlebury stereo pairs.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scene {
+    Tsukuba,
+    Venus,
+    Teddy,
 }
 
 /// A number from `LEAST` to the most variables that a model can have.
@@ -134,10 +176,18 @@ impl Generator {
                 (cells(shape), labels.0, real(shape.0.len()))
             }
             Self::SpinGlass { shape, .. } => (cells(shape), 2, real(shape.0.len())),
+            Self::StereoPair { pixels, labels, .. } | Self::Classes { pixels, labels, .. } => {
+                (real(pixels.0), labels.0, 4.0)
+            }
+            Self::StereoMove { pixels, .. } => (2.0 * real(pixels.0), 2, 12.0),
+            Self::Surface { shape, .. } => (cells(shape), 2, 20.0),
             Self::Nearest {
                 variables, labels, ..
             }
-            | Self::Tree {
+            | Self::Superpixels {
+                variables, labels, ..
+            } => (real(variables.0), labels.map_or(2, |labels| labels.0), 12.0),
+            Self::Tree {
                 variables, labels, ..
             } => (real(variables.0), labels.0, 12.0),
             Self::Qubo {

@@ -44,7 +44,7 @@ pub(crate) fn nearest<T: Cost>(variables: usize, labels: usize, random: &mut Rng
     let mut cells = Array2::from_elem((side, side), Vec::new());
     (0..variables).for_each(|point| cells[cell(point)].push(point));
 
-    let mut pairs = BTreeSet::new();
+    let mut pairs = Vec::new();
     for (point, [x, y]) in points.iter().enumerate() {
         let [rows, columns] = cell(point).map(|at| at.saturating_sub(1)..side.min(at + 2));
         let around = rows.flat_map(|row| columns.clone().map(move |column| [row, column]));
@@ -59,6 +59,9 @@ pub(crate) fn nearest<T: Cost>(variables: usize, labels: usize, random: &mut Rng
         let pair = |&other: &usize| [point.min(other) as u32, point.max(other) as u32];
         pairs.extend(others.into_iter().take(NEIGHBOURS).map(pair));
     }
+
+    pairs.sort_unstable();
+    pairs.dedup();
 
     let regions = Regions::new(2, labels, random);
     let truth = Vec::from_iter(points.iter().map(|point| regions.label(|axis| point[axis])));

@@ -1,18 +1,24 @@
 //! The instances that the benchmarks run on.
 
+mod classes;
 mod contrast;
 mod generator;
 mod graphs;
 mod grids;
+mod network;
 mod photo;
 mod problem;
 mod recipe;
+mod stereo_move;
+mod stereo_pair;
+mod surface;
 mod volume;
 
 pub use generator::Generator;
+pub use network::Network;
 pub use photo::{Photo, PhotoFiles};
 pub use problem::{Cost, Edges, Problem};
-pub use recipe::Recipe;
+pub use recipe::{Arrays, Recipe};
 pub use volume::Volume;
 
 use std::path::Path;

@@ -71,6 +71,44 @@ impl PhotoFiles {
     }
 }
 
+fn colours_of(file: &ImageFile, path: &Path) -> anyhow::Result<Array3<u8>> {
+    let pixels = bytes_of(file.image())?.index_axis_move(Axis(0), 0);
+    ensure!(
+        pixels.dim().2 == 3,
+        "{} needs three channels",
+        path.display()
+    );
+    Ok(pixels)
+}
+
+/// By row, column and channel.
+pub(crate) fn read_colours(path: &Path) -> anyhow::Result<Array3<u8>> {
+    colours_of(&ImageFile::read(path)?, path)
+}
+
+/// The picture with about `pixel_count` pixels, interpolated bilinearly.
+pub(crate) fn resized(pixels: &Array3<u8>, pixel_count: usize) -> Array3<u8> {
+    let (rows, columns, _) = pixels.dim();
+    let zoom = (pixel_count as f64 / (rows * columns) as f64).sqrt();
+    let [new_rows, new_columns] =
+        [rows, columns].map(|len| (len as f64 * zoom).round().max(1.0) as usize);
+    // The two old positions around a new one, each with its share.
+    let around = |position: usize, len: usize| {
+        let old = ((position as f64 + 0.5) / zoom - 0.5).clamp(0.0, (len - 1) as f64);
+        [
+            (old as usize, 1.0 - old.fract()),
+            ((old as usize + 1).min(len - 1), old.fract()),
+        ]
+    };
+    Array3::from_shape_fn((new_rows, new_columns, 3), |(row, column, channel)| {
+        let along_row = |y: usize| {
+            around(column, columns).map(|(x, share)| share * f64::from(pixels[[y, x, channel]]))
+        };
+        let shares = around(row, rows).map(|(y, share)| share * along_row(y).iter().sum::<f64>());
+        (shares[0] + shares[1]).round() as u8
+    })
+}
+
 impl Photo {
     /// Reads both files.
     pub fn read(
@@ -81,12 +119,12 @@ impl Photo {
         let file = ImageFile::read(image)?;
         let marks = Scribbles::find(ImageFile::read(scribbles)?, &file)
             .with_context(|| scribbles.display().to_string())?;
-        let pixels = bytes_of(file.image())?.index_axis_move(Axis(0), 0);
-        let (rows, columns, channels) = pixels.dim();
+        let pixels = colours_of(&file, image)?;
+        let (rows, columns, _) = pixels.dim();
         ensure!(
-            channels == 3 && marks.counts().len() == 2,
-            "{} needs three channels and two classes",
-            image.display()
+            marks.counts().len() == 2,
+            "{} needs two classes",
+            scribbles.display()
         );
         Ok(Self {
             pixels,
@@ -94,29 +132,12 @@ impl Photo {
         })
     }
 
-    /// The same photo with about `pixel_count` pixels, interpolated bilinearly. No stroke is lost.
+    /// The same photo with about `pixel_count` pixels. No stroke is lost.
     pub fn resized(&self, pixel_count: usize) -> Self {
         let (rows, columns) = self.marks.dim();
         let zoom = (pixel_count as f64 / self.marks.len() as f64).sqrt();
-        let [new_rows, new_columns] =
-            [rows, columns].map(|len| (len as f64 * zoom).round().max(1.0) as usize);
-        // The two old positions around a new one, each with its share.
-        let around = |position: usize, len: usize| {
-            let old = ((position as f64 + 0.5) / zoom - 0.5).clamp(0.0, (len - 1) as f64);
-            [
-                (old as usize, 1.0 - old.fract()),
-                ((old as usize + 1).min(len - 1), old.fract()),
-            ]
-        };
-        let pixels = Array3::from_shape_fn((new_rows, new_columns, 3), |(row, column, channel)| {
-            let along_row = |y: usize| {
-                around(column, columns)
-                    .map(|(x, share)| share * f64::from(self.pixels[[y, x, channel]]))
-            };
-            let shares =
-                around(row, rows).map(|(y, share)| share * along_row(y).iter().sum::<f64>());
-            (shares[0] + shares[1]).round() as u8
-        });
+        let pixels = resized(&self.pixels, pixel_count);
+        let (new_rows, new_columns, _) = pixels.dim();
         let covered = |position: usize, len: usize| {
             let [start, end] = [position, position + 1].map(|edge| (edge as f64 / zoom) as usize);
             start.min(len - 1)..end.max(start + 1).min(len)

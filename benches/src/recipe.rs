@@ -6,7 +6,9 @@ use anyhow::bail;
 use mrfopt::stencil;
 
 use crate::generator::Strokes;
-use crate::{Cost, Generator, Photo, PhotoFiles, Problem, Volume, graphs, grids};
+use crate::stereo_pair::StereoPair;
+use crate::{Cost, Generator, Network, Photo, PhotoFiles, Problem, Volume};
+use crate::{classes, graphs, grids, stereo_move, surface};
 
 /// The side of the cube that is taken from a scan. Larger volumes are mirror images of it.
 const CUBE: usize = 128;
@@ -16,23 +18,32 @@ const CUBE: usize = 128;
 pub struct Recipe {
     generator: Generator,
     photo: Option<PhotoFiles>,
-    /// The folder of the MRI.
-    scans: Option<PathBuf>,
+    /// The folder of the MRI, or the path of a stereo pair without its ending.
+    source: Option<PathBuf>,
+}
+
+/// An instance as a user would hold it.
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
+pub enum Arrays<T> {
+    /// Those of a model.
+    Model(Problem<T>),
+    /// Those of a flow network.
+    Network(Network<T>),
 }
 
 impl Generator {
     /// Its instances, each with the name of the picture that it is made from, if any.
     ///
-    /// Photos and the scan come from the folder `data`; without it they are bundled or synthetic.
+    /// Photos, pairs and the scan come from the folder `data`; without it they are bundled or synthetic.
     pub fn recipes(self, data: Option<&Path>) -> anyhow::Result<Vec<(Option<String>, Recipe)>> {
-        let recipe = |name: Option<String>, photo, scans| {
+        let recipe = |name: Option<String>, photo, source| {
             let generator = self.clone();
             (
                 name,
                 Recipe {
                     generator,
                     photo,
-                    scans,
+                    source,
                 },
             )
         };
@@ -68,6 +79,25 @@ impl Generator {
                     data.map(|data| data.join("volume")),
                 )]
             }
+            (
+                Self::StereoPair {
+                    scene: Some(scene), ..
+                }
+                | Self::StereoMove {
+                    scene: Some(scene), ..
+                },
+                Some(data),
+            ) => {
+                let name = format!("{scene:?}").to_lowercase();
+                let stem = data.join("middlebury/images").join(&name);
+                vec![recipe(Some(name), None, Some(stem))]
+            }
+            (Self::StereoPair { .. } | Self::StereoMove { .. }, _) => {
+                vec![recipe(Some("coffee".into()), None, None)]
+            }
+            (Self::Surface { shape, .. }, _) if shape.0.len() != 3 => {
+                bail!("a surface lies in three axes")
+            }
             (Self::Stereo { shape, .. }, _) if shape.0.len() != 2 => {
                 bail!("a stereo pair has two axes")
             }
@@ -78,13 +108,18 @@ impl Generator {
 
 impl Recipe {
     /// Makes the instance. With `f64` its costs are those of `i32` before rounding.
-    pub fn problem<T: Cost>(&self) -> anyhow::Result<Problem<T>> {
+    pub fn arrays<T: Cost>(&self) -> anyhow::Result<Arrays<T>> {
         let offsets = |axes, diagonals| match diagonals {
             true => stencil::touching(axes),
             false => stencil::axes(axes),
         };
         let random = fastrand::Rng::with_seed;
-        Ok(match self.generator.clone() {
+        let pair = |pixels, labels, seed| match &self.source {
+            Some(stem) => StereoPair::read(stem, pixels, labels),
+            None => StereoPair::synthetic(pixels, labels, &mut random(seed)),
+        };
+        let network = |network| Ok(Arrays::Network(network));
+        let problem = match self.generator.clone() {
             Generator::Photo {
                 pixels,
                 diagonals,
@@ -103,7 +138,7 @@ impl Recipe {
                 diagonals,
                 seeds_only,
             } => {
-                let scan = match &self.scans {
+                let scan = match &self.source {
                     Some(scans) => {
                         Volume::read(&scans.join("ch2.nii.gz"), &scans.join("ch2bet.nii.gz"))?
                     }
@@ -126,9 +161,61 @@ impl Recipe {
                 seed,
             } => grids::stereo([shape.0[0], shape.0[1]], labels.0, &mut random(seed)),
             Generator::SpinGlass { shape, seed } => grids::spin_glass(&shape.0, &mut random(seed)),
+            Generator::StereoPair {
+                pixels,
+                labels,
+                seed,
+                ..
+            } => pair(pixels.0, labels.0, seed)?.problem(),
+            Generator::StereoMove {
+                pixels,
+                labels,
+                occlusions,
+                seed,
+                ..
+            } => {
+                let pair = pair(pixels.0, labels.0, seed)?;
+                return network(match occlusions {
+                    true => stereo_move::with_occlusions(&pair),
+                    false => stereo_move::with_auxiliary_nodes(&pair),
+                });
+            }
+            Generator::Surface { shape, seed } => {
+                return network(surface::surface(
+                    [0, 1, 2].map(|axis| shape.0[axis]),
+                    &mut random(seed),
+                ));
+            }
+            Generator::Classes {
+                pixels,
+                labels,
+                seed,
+            } => classes::of_pixels(pixels.0, labels.0, &mut random(seed))?,
+            Generator::Superpixels {
+                variables,
+                labels: Some(labels),
+                seed,
+            } => classes::of_superpixels(variables.0, labels.0, &mut random(seed))?,
+            Generator::Superpixels {
+                variables, seed, ..
+            } => {
+                let problem = classes::of_superpixels(variables.0, 2, &mut random(seed))?;
+                return network(Network::of_potts(&problem));
+            }
             Generator::Nearest {
                 variables,
-                labels,
+                labels: None,
+                seed,
+            } => {
+                return network(Network::of_potts(&graphs::nearest(
+                    variables.0,
+                    2,
+                    &mut random(seed),
+                )));
+            }
+            Generator::Nearest {
+                variables,
+                labels: Some(labels),
                 seed,
             } => graphs::nearest(variables.0, labels.0, &mut random(seed)),
             Generator::Tree {
@@ -147,6 +234,7 @@ impl Recipe {
                 degree,
                 seed,
             } => graphs::tables(variables.0, labels.0, degree.0, &mut random(seed)),
-        })
+        };
+        Ok(Arrays::Model(problem))
     }
 }

@@ -16,10 +16,6 @@ impl Instance {
         (!runs.is_empty()).then_some(Cell(runs))
     }
 
-    pub(super) fn seconds(&self, solver: &str) -> Option<f64> {
-        self.cell(solver)?.seconds()
-    }
-
     /// Whether `energy` is as low as `other`, but for the rounding of sums and of a known value.
     pub(super) fn reaches(&self, energy: f64, other: f64) -> bool {
         let precision = self.known.map_or(0.0, |known| known.precision);
@@ -45,6 +41,16 @@ impl Results {
             runs.filter_map(|run| run.energy)
                 .chain(instance.known.map(|known| known.energy)),
         )
+    }
+
+    /// The cell of a solver, or of the quickest to answer of those that a name in `fastest` stands for.
+    pub(super) fn cell<'a>(&self, instance: &'a Instance, name: &str) -> Option<Cell<'a>> {
+        let Some(members) = self.fastest.get(name) else {
+            return instance.cell(name);
+        };
+        let seconds = |cell: &Cell<'_>| cell.seconds().unwrap_or(f64::INFINITY);
+        let cells = members.iter().filter_map(|label| instance.cell(label));
+        cells.min_by(|a, b| seconds(a).total_cmp(&seconds(b)))
     }
 
     /// The solvers that were run on `instance` and take it.
@@ -88,6 +94,11 @@ impl<'a> Cell<'a> {
 
     pub(super) fn peak_bytes(&self) -> Option<f64> {
         self.median(|run| Some(run.peak_bytes? as f64))
+    }
+
+    /// The peak beyond what the process held before the work began.
+    pub(super) fn added_bytes(&self) -> Option<f64> {
+        self.median(|run| Some(run.peak_bytes?.saturating_sub(run.input_bytes?) as f64))
     }
 
     /// The lowest and the highest time, if there were repeats.

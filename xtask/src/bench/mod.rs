@@ -8,6 +8,7 @@ mod jobs;
 mod machine;
 mod page;
 mod peers;
+mod quoted;
 mod report;
 mod results;
 mod run;
@@ -208,6 +209,8 @@ fn measure(
             .map(|solver| solver.info.clone())
             .collect(),
         ratios: experiment.ratios.clone(),
+        fastest: experiment.fastest.clone(),
+        quoted: experiment.quoted.clone(),
         tables: experiment.tables.clone(),
         instances,
         ..heading

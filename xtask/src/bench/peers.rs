@@ -16,6 +16,8 @@ pub(crate) struct Peer {
     pub(super) name: &'static str,
     /// The model files that the adapter reads, the preferred one first.
     pub(super) formats: &'static [Format],
+    /// It reads a generated network's own arrays too.
+    pub(super) takes_networks: bool,
     options: &'static [&'static str],
 }
 
@@ -23,7 +25,15 @@ const fn on_arrays(name: &'static str, options: &'static [&'static str]) -> Peer
     Peer {
         name,
         formats: &[Format::Npz],
+        takes_networks: false,
         options,
+    }
+}
+
+const fn on_networks(name: &'static str, options: &'static [&'static str]) -> Peer {
+    Peer {
+        takes_networks: true,
+        ..on_arrays(name, options)
     }
 }
 
@@ -31,15 +41,14 @@ const fn on_arrays(name: &'static str, options: &'static [&'static str]) -> Peer
 const OUR_PACKAGE: &str = "python";
 
 static PEERS: &[Peer] = &[
-    on_arrays("pymaxflow", &[]),
-    on_arrays("thinhpf", &["label_order", "root_order"]),
+    on_networks("pymaxflow", &[]),
+    on_networks("thinhpf", &["label_order", "root_order"]),
     on_arrays("thinqpbo", &["improvements"]),
     on_arrays("bkgco", &["move"]),
     on_arrays("highspy", &["program"]),
     Peer {
-        name: "pytoulbar2",
         formats: &[Format::Wcsp, Format::Lg, Format::Uai],
-        options: &["vac"],
+        ..on_arrays("pytoulbar2", &["vac"])
     },
     on_arrays(OUR_PACKAGE, &["solver"]),
 ];

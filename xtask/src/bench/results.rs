@@ -1,5 +1,6 @@
 //! The result file. Every table, plot and comparison is made from it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Context;
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::machine::Machine;
+use super::quoted::Quoted;
 use super::report::View;
 use crate::datasets::Known;
 use crate::system::read_text;
@@ -29,6 +31,10 @@ pub(super) struct Results {
     /// Pairs of solvers: the time of the first is divided by that of the second.
     #[serde(default)]
     pub(super) ratios: Vec<[String; 2]>,
+    /// Names that stand, on each instance, for the fastest of some solvers.
+    #[serde(default)]
+    pub(super) fastest: BTreeMap<String, Vec<String>>,
+    pub(super) quoted: Option<Quoted>,
     #[serde(default)]
     pub(super) tables: Vec<View>,
     #[serde(default)]
@@ -70,6 +76,8 @@ pub(super) struct Instance {
     pub(super) family: String,
     pub(super) variables: usize,
     pub(super) labels: usize,
+    /// Of a generated network, with each pair counted as two.
+    pub(super) arcs: Option<usize>,
     /// Every energy is an integer.
     pub(super) integer: bool,
     pub(super) generated: bool,
@@ -104,6 +112,8 @@ pub(super) struct Run {
     pub(super) note: String,
     /// The sum of the solver's timed phases.
     pub(super) seconds: Option<f64>,
+    /// How much of that passed until it had the quoted energy.
+    pub(super) arrival: Option<f64>,
     pub(super) read: Option<f64>,
     pub(super) build: Option<f64>,
     pub(super) solve: Option<f64>,

@@ -96,6 +96,33 @@ fn a_ratio_says_when_the_answers_are_unequal() {
 }
 
 #[test]
+fn ratios_take_the_fastest_of_a_group_and_quoted_times_follow_the_yardstick() {
+    let settings = "tables = ['duels', 'quoted']\nratios = [['peers', 'ours']]\nfastest = { peers = ['peer *'] }\n\
+        [quoted]\nlabel = 'Old'\nagainst = ['ours']\nyardstick = { solver = 'peer a', instance = 'chain.LG' }\n\
+        instances = { 'chain.LG' = { energy = 20, time = 0.5 } }\n";
+    let experiment = [
+        settings,
+        ON_CHAIN,
+        &answering("peer a", "1 0 1", r#"{"solve": 8e-5}"#),
+        &answering("peer b", "0 0 0", r#"{"solve": 6e-5}"#),
+        &answering(
+            "ours",
+            "1 0 1",
+            r#"{"solve": 2e-5, "trace": [[1e-6, 21, null], [5e-6, 19, null]]}"#,
+        ),
+    ];
+    let folder = Folder::new();
+    folder.bench(&experiment.concat(), "--repeats 1").succeeds();
+    let tables = folder.read("out/test/tables.md");
+    for row in [
+        "| peers / ours | 60.0 µs | 20.0 µs | 3.0x | 5 | -74% |",
+        "| ours | 40.0 µs | 5.00 µs | 8.0x | 20.0 µs | 2.0x | -75% |",
+    ] {
+        assert!(tables.contains(row), "{tables}");
+    }
+}
+
+#[test]
 fn compare_shows_what_changed_and_only_that() {
     let folder = Folder::new();
     let write = |name, runs: Value| {

@@ -62,6 +62,12 @@ fn a_generator_gives_the_same_instance_for_the_same_seed_only() {
         ("stereo", "shape = '3x3', labels = 3"),
         ("spin-glass", "shape = '4x3'"),
         ("nearest", "variables = 12, labels = 2"),
+        ("nearest", "variables = 12"),
+        ("stereo-pair", "pixels = 12, labels = 3"),
+        ("stereo-move", "pixels = 24, labels = 3"),
+        ("surface", "shape = '2x2x4'"),
+        ("classes", "pixels = 12, labels = 3"),
+        ("superpixels", "variables = 12, labels = 3"),
         ("tree", "variables = 8, labels = 3"),
         ("qubo", "variables = 12, degree = 30"),
         ("tables", "variables = 7, labels = 3, degree = 3"),
@@ -83,10 +89,28 @@ fn a_generator_gives_the_same_instance_for_the_same_seed_only() {
                 .map(|instance| instance["runs"][0]["energy"].as_f64().unwrap()),
         )
     });
-    assert_eq!((first.len(), &first), (14, &second));
+    assert_eq!((first.len(), &first), (2 * generators.len(), &second));
     assert!(
         first.chunks(2).all(|seeds| seeds[0] != seeds[1]),
         "{first:?}"
+    );
+}
+
+#[test]
+fn a_network_is_one_problem_as_arrays_as_dimacs_and_as_a_model_file() {
+    let experiment = "strict = true\ntables = ['memory']\n\
+        [[instances]]\ngenerator = 'stereo-move'\noptions = { pixels = 24, labels = 3, occlusions = [false, true] }\n\
+        [[solvers]]\nname = 'elimination'\n\
+        [[solvers]]\nname = 'elimination'\nlabel = 'DIMACS'\nformats = ['dimacs']\n\
+        [[solvers]]\ncommand = ['sh', '-c', 'grep -q unary \"$0\" && echo \\{\\\"stop\\\":\\\"seen\\\"} > {report}', '{model}']\n";
+    let folder = Folder::new();
+    folder
+        .bench(experiment, "--repeats 1")
+        .succeeds()
+        .says("Bytes an arc");
+    assert_eq!(
+        texts(&folder.runs(), "stop"),
+        ["optimal", "optimal", "seen"]
     );
 }
 

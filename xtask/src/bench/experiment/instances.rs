@@ -182,7 +182,7 @@ impl Context<'_> {
                 // The picture's name tells these.
                 found.push((
                     sweep::named(&name, &choice, |option| {
-                        !["bundled", "strokes"].contains(&option)
+                        !["bundled", "strokes", "scene"].contains(&option)
                     })?,
                     Origin::Generated(recipe),
                 ));

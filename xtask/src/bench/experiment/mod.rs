@@ -4,7 +4,7 @@ mod instances;
 mod solvers;
 mod sweep;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,7 @@ pub(super) use instances::{Origin, Plan};
 pub(super) use solvers::{Contender, Program};
 
 use super::Flags;
+use super::quoted::Quoted;
 use super::report::View;
 use super::results::Phase;
 use crate::toml_file::TomlFile;
@@ -39,6 +40,9 @@ struct Document {
     tables: Option<Vec<View>>,
     #[serde(default)]
     ratios: Vec<[Spanned<String>; 2]>,
+    #[serde(default)]
+    fastest: BTreeMap<String, Vec<Spanned<String>>>,
+    quoted: Option<Spanned<Quoted>>,
     instances: Vec<Spanned<instances::Group>>,
     #[serde(default)]
     solvers: Vec<Spanned<solvers::Group>>,
@@ -80,6 +84,8 @@ pub(super) struct Experiment {
     pub(super) settings: Settings,
     pub(super) tables: Vec<View>,
     pub(super) ratios: Vec<[String; 2]>,
+    pub(super) fastest: BTreeMap<String, Vec<String>>,
+    pub(super) quoted: Option<Quoted>,
     pub(super) instances: Vec<Plan>,
     pub(super) solvers: Vec<Contender>,
 }
@@ -116,17 +122,48 @@ impl Experiment {
         };
         let mut solvers = solvers::expand(&file, &document.solvers, &defaults)?;
         let labels = Vec::from_iter(solvers.iter().map(|solver| solver.info.label.as_str()));
-        if let Some(label) = document
+        let no_solver = |span, label: &str| {
+            file.error(
+                span,
+                format!("no solver has the label {label:?}; the labels are {labels:?}"),
+            )
+        };
+        let mut fastest = BTreeMap::<_, Vec<_>>::new();
+        for (name, globs) in &document.fastest {
+            for glob in globs {
+                if labels.contains(&name.as_str()) {
+                    return Err(
+                        file.error(glob.span(), format!("a solver has the label {name:?} too"))
+                    );
+                }
+                let pattern =
+                    [Pattern::new(glob.get_ref())
+                        .map_err(|error| file.error(glob.span(), error))?];
+                let members =
+                    Vec::from_iter(labels.iter().filter(|label| is_among(label, &pattern)));
+                ensure!(!members.is_empty(), no_solver(glob.span(), glob.get_ref()));
+                fastest
+                    .entry(name.clone())
+                    .or_default()
+                    .extend(members.iter().map(|label| label.to_string()));
+            }
+        }
+        let in_ratios = document
             .ratios
             .iter()
             .flatten()
-            .find(|label| !labels.contains(&label.get_ref().as_str()))
-        {
-            let message = format!(
-                "no solver has the label {:?}; the labels are {labels:?}",
-                label.get_ref()
+            .map(|label| (label.span(), label.get_ref()));
+        let in_quoted = document.quoted.iter().flat_map(|quoted| {
+            quoted
+                .get_ref()
+                .solvers()
+                .map(|label| (quoted.span(), label))
+        });
+        for (span, label) in in_ratios.chain(in_quoted) {
+            ensure!(
+                labels.contains(&label.as_str()) || fastest.contains_key(label),
+                no_solver(span, label)
             );
-            return Err(file.error(label.span(), message));
         }
         let context = instances::Context {
             file: &file,
@@ -166,6 +203,8 @@ impl Experiment {
                     .into_iter()
                     .map(|pair| pair.map(Spanned::into_inner)),
             ),
+            fastest,
+            quoted: document.quoted.map(Spanned::into_inner),
             file,
             folder,
             settings,

@@ -50,6 +50,20 @@ pub(crate) enum Program {
     Command(Vec<String>),
 }
 
+impl Program {
+    /// Whether it reads a generated network's own arrays.
+    pub(crate) fn takes_networks(&self) -> bool {
+        matches!(
+            self,
+            Self::Ours(_)
+                | Self::Peer(Peer {
+                    takes_networks: true,
+                    ..
+                })
+        )
+    }
+}
+
 /// One solver with one choice of its options.
 #[derive(Debug)]
 pub(crate) struct Contender {
@@ -222,10 +236,10 @@ impl Reader<'_> {
             .flatten()
             .map(|name| self.at(Some(name), name.get_ref().parse()));
         let formats = formats.collect::<anyhow::Result<Vec<Format>>>()?;
-        if group.formats.is_some() && group.command.is_none() {
+        if group.formats.is_some() && group.peer.is_some() {
             return Err(self
                 .file
-                .error(self.span.clone(), "only a command is given formats"));
+                .error(self.span.clone(), "a peer has its own formats"));
         }
 
         let mut contenders = Vec::new();
@@ -247,7 +261,8 @@ impl Reader<'_> {
                     label += &format!(" threads={threads}");
                 }
                 let (formats, tolerance) = match &program {
-                    Program::Ours(_) => (Format::ALL.to_vec(), 1e-9),
+                    Program::Ours(_) if formats.is_empty() => (Format::ALL.to_vec(), 1e-9),
+                    Program::Ours(_) => (formats.clone(), 1e-9),
                     Program::Peer(peer) => (peer.formats.to_vec(), 1e-6),
                     Program::Command(_) if formats.is_empty() => (vec![Format::Npz], 1e-6),
                     Program::Command(_) => (formats.clone(), 1e-6),

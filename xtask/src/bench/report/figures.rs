@@ -62,6 +62,18 @@ pub(super) fn percent(share: impl Into<Option<f64>>) -> String {
     })
 }
 
+/// How far `energy` is above `other`, or below.
+pub(super) fn excess(energy: Option<f64>, other: Option<f64>) -> String {
+    let share = energy
+        .zip(other)
+        .map(|(energy, other)| (energy - other) / other.abs());
+    or_none(share, |share| match share {
+        1e-9.. => format!("+{}", percent(share)),
+        ..-1e-9 => format!("-{}", percent(-share)),
+        _ => "0".into(),
+    })
+}
+
 pub(crate) fn score(score: f64) -> String {
     format!("{score:.3}")
 }

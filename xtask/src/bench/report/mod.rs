@@ -2,6 +2,7 @@
 
 mod chart;
 mod csv_file;
+mod duels;
 pub(super) mod figures;
 mod html;
 mod plots;

@@ -5,17 +5,43 @@ use crate::bench::results::{Instance, Results, Run};
 use crate::bench::statistics::{geometric_mean, highest, lowest, median};
 use crate::table::Table;
 
-fn times(instances: &[&Instance], solver: &str) -> Vec<f64> {
-    instances
-        .iter()
-        .filter_map(|instance| instance.seconds(solver))
-        .collect()
+fn times(results: &Results, instances: &[&Instance], solver: &str) -> Vec<f64> {
+    let seconds = |instance: &&Instance| results.cell(instance, solver)?.seconds();
+    instances.iter().filter_map(seconds).collect()
 }
 
 /// The times of both solvers, wherever both have one.
-fn paired(instances: &[&Instance], [first, second]: &[String; 2]) -> Vec<(f64, f64)> {
-    let both = |instance: &&Instance| instance.seconds(first).zip(instance.seconds(second));
+fn paired(
+    results: &Results,
+    instances: &[&Instance],
+    [first, second]: &[String; 2],
+) -> Vec<(f64, f64)> {
+    let both = |instance: &&Instance| {
+        let seconds = |solver| results.cell(instance, solver)?.seconds();
+        seconds(first).zip(seconds(second))
+    };
     instances.iter().filter_map(both).collect()
+}
+
+/// The names in `fastest` and the solvers, without those that one stands for and no ratio names.
+pub(super) fn columns_of_times(results: &Results) -> Vec<&String> {
+    let was_run = |label: &String| results.solvers.iter().any(|solver| solver.label == *label);
+    let is_shown = |label: &&String| {
+        results.ratios.as_flattened().contains(label)
+            || !results
+                .fastest
+                .values()
+                .any(|members| members.contains(label))
+    };
+    let groups = results
+        .fastest
+        .iter()
+        .filter(|(_, members)| members.iter().any(was_run));
+    let solvers = results.solvers.iter().map(|solver| &solver.label);
+    solvers
+        .filter(is_shown)
+        .chain(groups.map(|(name, _)| name))
+        .collect()
 }
 
 /// What to add to a ratio of times in which the two did not reach the same energy and proof.
@@ -28,9 +54,11 @@ fn caveat(results: &Results, instances: &[&Instance], pair: &[String; 2]) -> Str
     };
     let is_one_model = is_unrounded(&pair[0]) == is_unrounded(&pair[1]);
     let differ = |instance: &Instance| {
-        let [first, second] = pair
-            .each_ref()
-            .map(|label| instance.cell(label).filter(|cell| !cell.has_failed()));
+        let [first, second] = pair.each_ref().map(|label| {
+            results
+                .cell(instance, label)
+                .filter(|cell| !cell.has_failed())
+        });
         let (first, second) = (first?.run(), second?.run());
         let energies_differ = match first.energy.zip(second.energy) {
             Some((a, b)) => is_one_model && !instance.reaches(a.max(b), a.min(b)),
@@ -57,7 +85,8 @@ fn ratio_name([first, second]: &[String; 2]) -> String {
 }
 
 pub(super) fn families(results: &Results) -> Table {
-    let was_run = |label: &String| results.solvers.iter().any(|solver| solver.label == *label);
+    let timed = columns_of_times(results);
+    let was_run = |label| timed.contains(&label);
     let ratios = Vec::from_iter(
         results
             .ratios
@@ -69,9 +98,7 @@ pub(super) fn families(results: &Results) -> Table {
         &["Family"],
         &["Instances"],
     );
-    table
-        .columns
-        .extend(results.solvers.iter().map(|solver| solver.label.clone()));
+    table.columns.extend(timed.iter().copied().cloned());
     table
         .columns
         .extend(ratios.iter().map(|pair| ratio_name(pair)));
@@ -97,17 +124,17 @@ pub(super) fn families(results: &Results) -> Table {
             row.push(cell);
             means.push(mean.filter(|_| values.len() == instances.len()));
         };
-        for solver in &results.solvers {
-            add(times(instances, &solver.label), figures::time, false);
+        for solver in &timed {
+            add(times(results, instances, solver), figures::time, false);
         }
         for pair in &ratios {
             add(
-                quotients(&paired(instances, pair)).collect(),
+                quotients(&paired(results, instances, pair)).collect(),
                 figures::ratio,
                 true,
             );
         }
-        for (cell, pair) in row[2 + results.solvers.len()..].iter_mut().zip(&ratios) {
+        for (cell, pair) in row[2 + timed.len()..].iter_mut().zip(&ratios) {
             *cell += &caveat(results, instances, pair);
         }
         table.rows.push(row);
@@ -118,7 +145,7 @@ pub(super) fn families(results: &Results) -> Table {
         let overall = (0..table.columns.len() - 2).map(|column| {
             let means: Option<Vec<f64>> = all_means.iter().map(|means| means[column]).collect();
             let mean = means.and_then(geometric_mean);
-            if column < results.solvers.len() {
+            if column < timed.len() {
                 figures::time(mean)
             } else {
                 figures::ratio(mean)
@@ -147,7 +174,7 @@ pub(super) fn ratios(results: &Results) -> Table {
     let mut table = Table::new("Ratios of times", &["Family", "First / second"], &columns);
     for (family, instances) in results.families() {
         for pair in &results.ratios {
-            let pairs = paired(&instances, pair);
+            let pairs = paired(results, &instances, pair);
             if pairs.is_empty() {
                 continue;
             }
@@ -228,8 +255,6 @@ pub(super) fn growth(results: &Results) -> Table {
             );
             for (instance, cell) in &cells {
                 let (first, first_cell) = &cells[0];
-                let added = cell
-                    .median(|run| Some(run.peak_bytes?.saturating_sub(run.input_bytes?) as f64));
                 table.rows.push(vec![
                     instance.name.clone(),
                     solver.label.clone(),
@@ -243,7 +268,7 @@ pub(super) fn growth(results: &Results) -> Table {
                             .map(|(own, first)| own / first),
                     ),
                     figures::bytes(cell.peak_bytes()),
-                    added.map_or(NONE.into(), |bytes| {
+                    cell.added_bytes().map_or(NONE.into(), |bytes| {
                         figures::significant(bytes / instance.variables as f64, 3)
                     }),
                 ]);

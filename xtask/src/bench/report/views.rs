@@ -4,7 +4,7 @@ use mrfopt::relative_gap;
 use serde::{Deserialize, Serialize};
 
 use super::figures::{self, NONE};
-use super::speed;
+use super::{duels, speed};
 use crate::bench::cell::Cell;
 use crate::bench::results::{Instance, Results, SolverInfo};
 use crate::bench::statistics::{highest, median};
@@ -21,6 +21,9 @@ pub(crate) enum View {
     Ratios,
     Phases,
     Growth,
+    Duels,
+    Quoted,
+    Memory,
     Scores,
     Failures,
 }
@@ -35,6 +38,9 @@ impl View {
             Self::Ratios => speed::ratios(results),
             Self::Phases => speed::phases(results),
             Self::Growth => speed::growth(results),
+            Self::Duels => duels::duels(results),
+            Self::Quoted => duels::quoted(results),
+            Self::Memory => memory(results),
             Self::Scores => scores(results),
             Self::Failures => failures(results),
         }
@@ -181,6 +187,39 @@ fn answers(results: &Results) -> Table {
                 .rows
                 .extend(row.map(|row| [vec![family.into(), solver.label.clone()], row].concat()));
         }
+    }
+    table
+}
+
+/// Of the generated networks.
+fn memory(results: &Results) -> Table {
+    const NODE_BYTES: f64 = 32.0;
+    let mut table = Table::new(
+        "Bytes an arc beyond the input, after 32 a node",
+        &["Instance"],
+        &["Nodes", "Arcs"],
+    );
+    let solvers = speed::columns_of_times(results);
+    table.columns.extend(solvers.iter().copied().cloned());
+    for instance in &results.instances {
+        let Some(arcs) = instance.arcs else { continue };
+        let bytes = solvers.iter().map(|solver| {
+            let added = results
+                .cell(instance, solver)
+                .and_then(|cell| cell.added_bytes());
+            added.map_or(NONE.into(), |bytes| {
+                format!(
+                    "{:.1}",
+                    (bytes - NODE_BYTES * instance.variables as f64) / arcs as f64
+                )
+            })
+        });
+        let row = [
+            instance.name.clone(),
+            instance.variables.to_string(),
+            arcs.to_string(),
+        ];
+        table.rows.push(row.into_iter().chain(bytes).collect());
     }
     table
 }

@@ -104,6 +104,9 @@ impl<'a> Runner<'a> {
                     ))
                 );
             }
+            if let Some(quoted) = &self.experiment.quoted {
+                quoted.note_arrivals(&mut instance);
+            }
             instances.push(instance);
         }
         fs::remove_dir_all(&self.scratch)?;
@@ -143,6 +146,7 @@ impl<'a> Runner<'a> {
                     Ok(staged) => {
                         (instance.variables, instance.labels) =
                             (staged.model.variable_count(), staged.model.label_count());
+                        instance.arcs = staged.arcs();
                         instance.integer |= !unrounded && staged.model.is_integer();
                         self.run_once(solver, staged)?
                     }
@@ -161,7 +165,7 @@ impl<'a> Runner<'a> {
     }
 
     fn run_once(&self, solver: &Contender, staged: &mut Staged) -> anyhow::Result<Run> {
-        let file = match staged.file(&solver.formats) {
+        let file = match staged.file(solver) {
             Ok(file) => file,
             Err(error) => return Ok(Run::unanswered(Status::Unsupported, error)),
         };
@@ -174,6 +178,7 @@ impl<'a> Runner<'a> {
             model: file.path,
             format: file.format.name().into(),
             arrays: file.arrays,
+            network: file.arcs.is_some(),
             time_limit: settings.time_limit,
             threads: solver.threads,
             warm: settings.warm,

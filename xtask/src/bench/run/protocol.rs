@@ -17,6 +17,8 @@ pub(crate) struct Request {
     pub(crate) format: String,
     /// The type of the costs, if the model is a generator's arrays.
     pub(crate) arrays: Option<CostType>,
+    /// Those arrays are a flow network's, and no model file.
+    pub(crate) network: bool,
     /// Where the labelling goes.
     pub(crate) labels: PathBuf,
     /// Where the [`Report`] goes.

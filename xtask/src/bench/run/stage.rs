@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use mrf_benches::{Cost, Recipe};
+use mrf_benches::{Arrays, Cost, Recipe};
 use mrfopt::io::{Format, ReadOptions, read_model, write_model};
 use mrfopt::{Model, Pairwise, Workers};
 use tempfile::TempDir;
 
 use super::protocol::CostType;
-use crate::bench::experiment::{Origin, Plan};
+use crate::bench::experiment::{Contender, Origin, Plan};
 use crate::system::{is_xz, open};
 
 #[derive(Clone)]
@@ -18,6 +18,19 @@ pub(super) struct ModelFile {
     pub(super) path: PathBuf,
     pub(super) format: Format,
     pub(super) arrays: Option<CostType>,
+    /// If the arrays are a flow network's, the number of its arcs.
+    pub(super) arcs: Option<usize>,
+}
+
+impl ModelFile {
+    fn plain(path: PathBuf, format: Format) -> Self {
+        Self {
+            path,
+            format,
+            arrays: None,
+            arcs: None,
+        }
+    }
 }
 
 pub(super) struct Staged {
@@ -51,14 +64,7 @@ impl Staged {
                     let file = convert(&model, Format::Npz, folder.path())?;
                     (model, file)
                 } else {
-                    (
-                        read.model,
-                        ModelFile {
-                            path: plain,
-                            format: read.format,
-                            arrays: None,
-                        },
-                    )
+                    (read.model, ModelFile::plain(plain, read.format))
                 }
             }
         };
@@ -69,13 +75,18 @@ impl Staged {
         })
     }
 
-    /// The instance's own file if it is in one of `formats`, or else in the first that can hold it.
-    pub(super) fn file(&mut self, formats: &[Format]) -> anyhow::Result<ModelFile> {
-        if let Some(file) = self
-            .files
-            .iter()
-            .find(|file| formats.contains(&file.format))
-        {
+    pub(super) fn arcs(&self) -> Option<usize> {
+        self.files[0].arcs
+    }
+
+    /// The instance's own file if the solver reads that, or else one in its first format that can hold it.
+    pub(super) fn file(&mut self, solver: &Contender) -> anyhow::Result<ModelFile> {
+        let formats = &solver.formats;
+        let is_read = |file: &&ModelFile| {
+            formats.contains(&file.format)
+                && (file.arcs.is_none() || solver.program.takes_networks())
+        };
+        if let Some(file) = self.files.iter().find(is_read) {
             return Ok(file.clone());
         }
         let mut refusal = anyhow!("no format is given");
@@ -101,11 +112,7 @@ fn convert(model: &Model, format: Format, folder: &Path) -> anyhow::Result<Model
     };
     let path = folder.join("converted").with_extension(extension);
     write_model(model, &path, Some(format))?;
-    Ok(ModelFile {
-        path,
-        format,
-        arrays: None,
-    })
+    Ok(ModelFile::plain(path, format))
 }
 
 fn generate<T: Cost>(
@@ -114,8 +121,14 @@ fn generate<T: Cost>(
     format: Option<Format>,
     folder: &Path,
 ) -> anyhow::Result<(Model, ModelFile)> {
-    let problem = recipe.problem::<T>()?;
-    let model = problem.model(Workers::ALL)?;
+    let arrays = recipe.arrays::<T>()?;
+    let (model, arcs) = match &arrays {
+        Arrays::Model(problem) => (problem.model(Workers::ALL)?, None),
+        Arrays::Network(network) => {
+            let network = network.build()?;
+            (network.to_model()?, Some(2 * network.pairs().len()))
+        }
+    };
     if let Some(format) = format {
         // The text of a number may round it, so the file is the instance.
         let file = convert(&model, format, folder)?;
@@ -126,13 +139,17 @@ fn generate<T: Cost>(
         return Ok((read_model(&file.path, &options)?.model, file));
     }
     let path = folder.join("arrays.npz");
-    problem.write(&path)?;
+    match arrays {
+        Arrays::Model(problem) => problem.write(&path)?,
+        Arrays::Network(network) => network.write(&path)?,
+    }
     Ok((
         model,
         ModelFile {
             path,
             format: Format::Npz,
             arrays: Some(costs),
+            arcs,
         },
     ))
 }

@@ -5,8 +5,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use mrf_benches::{Cost, Problem};
-use mrfopt::io::{ReadOptions, read_model, write_labels};
+use mrf_benches::{Cost, Network, Problem};
+use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
 use mrfopt::{Control, Model, NamedSolver, SolveError, Solver, Workers};
 
 use super::protocol::{CostType, Options, Report, Request};
@@ -65,33 +65,41 @@ pub(crate) fn work(request: &Path) -> anyhow::Result<()> {
 }
 
 fn from_arrays<T: Cost>(request: &Request) -> anyhow::Result<Report> {
-    let (problem, read) = timed(|| Problem::<T>::read(&request.model))?;
-    let report = Report {
+    let after = |read| Report {
         read: Some(read),
         input_bytes: own_memory("VmRSS"),
         ..Report::default()
     };
-    solve(request, report, || {
+    if request.network {
+        let (network, read) = timed(|| Network::<T>::read(&request.model))?;
+        return solve(request, after(read), || Ok(network.build()?.to_model()?));
+    }
+    let (problem, read) = timed(|| Problem::<T>::read(&request.model))?;
+    solve(request, after(read), || {
         Ok(problem.model(Workers::at_most(request.threads))?)
     })
 }
 
-/// The reader builds the model, so there is no time for building.
+/// A model's reader builds it, so only a network has a time for building.
 fn from_file(request: &Request) -> anyhow::Result<Report> {
-    let input_bytes = own_memory("VmRSS");
-    let options = ReadOptions {
-        format: Some(request.format.parse()?),
-        ..ReadOptions::default()
-    };
-    let (file, read) = timed(|| read_model(&request.model, &options))?;
-    let report = Report {
+    let (input_bytes, format) = (own_memory("VmRSS"), request.format.parse()?);
+    let after = |read| Report {
         read: Some(read),
         input_bytes,
         ..Report::default()
     };
+    if format == Format::Dimacs {
+        let (network, read) = timed(|| read_network(&request.model, Some(format)))?;
+        return solve(request, after(read), || Ok(network.to_model()?));
+    }
+    let options = ReadOptions {
+        format: Some(format),
+        ..ReadOptions::default()
+    };
+    let (file, read) = timed(|| read_model(&request.model, &options))?;
     Ok(Report {
         build: None,
-        ..solve(request, report, || Ok(file.model.clone()))?
+        ..solve(request, after(read), || Ok(file.model.clone()))?
     })
 }
 
