@@ -6,7 +6,7 @@ use std::ops::Range;
 use mrf_core::{Workers, vectorized};
 
 use super::colour::{ColourSpace, Colours, Feature};
-use super::lanes::{exp, ln, max};
+use super::lanes::{exp, ln, max, min};
 use super::lattice::Lattice;
 use super::marks::Marks;
 use crate::Image;
@@ -18,9 +18,12 @@ const VOLUME_CELLS: f32 = 100000.0;
 /// The cells are made smaller, up to this many times as many, to keep a tenth of that number in a box.
 const BOX_REFINEMENT: f32 = 16.0;
 /// The weight of texture beside colour.
-const TEXTURE_GAIN: f32 = 0.17;
+const TEXTURE_GAIN: f32 = 0.2;
 /// A standard deviation below this share of the typical range is no texture.
 const TEXTURE_FLOOR: f32 = 0.01;
+/// In a picture, neighbours raise a cell's texture at most this many times. Otherwise an outline
+/// would give texture to the flat ground beside it, which would then pass for the object.
+const MOST_BORROWED: f32 = 3.0;
 
 /// What is added to a brightness before its logarithm is taken, so that noise in the dark stays small.
 const SHADE: f32 = 0.45;
@@ -122,8 +125,8 @@ impl Tiling {
             .unwrap_or(1.0)
     }
 
-    /// Each cell's mean colour with shade discounted, and as texture the logarithm of how much brightness varies in it
-    /// and its neighbours.
+    /// Each cell's mean colour with shade discounted, and as texture the logarithm of how much
+    /// brightness varies in it and its neighbours.
     pub(super) fn features(
         &self,
         image: &Image,
@@ -143,8 +146,14 @@ impl Tiling {
         );
         let mut deviations: Vec<f32> = features.iter().map(|feature| feature[3]).collect();
         self.cells.blur(&mut deviations, 1);
+        let is_volume = self.cells.is_volume();
         for (feature, deviation) in features.iter_mut().zip(deviations) {
             let [brightness, first, second] = discount_shade(feature);
+            let deviation = if is_volume {
+                deviation
+            } else {
+                min(deviation, MOST_BORROWED * feature[3])
+            };
             *feature = [
                 brightness,
                 first,

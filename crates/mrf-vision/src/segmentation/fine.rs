@@ -17,7 +17,9 @@ use super::seeds::forbid_all_but;
 
 /// The cost of parting two equal pixels, in nats. In a picture it is multiplied by the square root
 /// of a cell's side: a longer boundary needs more, but sharp detail should survive.
-const FINE_SMOOTHNESS: f32 = 12.0;
+const SMOOTHNESS: f32 = 18.0;
+/// The same in a volume or with a box, where the data terms have no cues and so are weaker.
+const PLAIN_SMOOTHNESS: f32 = 12.0;
 /// How fast that cost falls with contrast. Noise makes this slower than between cells.
 const PIXEL_FALL: f32 = 0.7;
 /// The least standard deviation of the colours of pixels.
@@ -30,7 +32,7 @@ const SLOPE: f32 = 1.0 / CELL as f32;
 const FINE_SCRIBBLE_SAMPLES: usize = 200;
 const FINE_REGION_SAMPLES: usize = 800;
 /// How much a cell is sampled if it touches another region, and may so be a mixture of both.
-const EDGE_TRUST: f32 = 0.1;
+const EDGE_TRUST: f32 = 0.02;
 /// The same if it is too far from any other region for its colours to matter.
 const DEEP_TRUST: f32 = 0.3;
 
@@ -67,12 +69,11 @@ impl<'a> FineTerms<'a> {
             .map(colour)
             .collect();
         // A surface averages out more noise than a curve does, and heavy weights slow a volume's cut.
-        let side = if tiling.pixels.is_volume() {
-            1.0
-        } else {
-            tiling.cell_side()
+        let nats = match (coarse.has_cues, tiling.pixels.is_volume()) {
+            (true, _) => SMOOTHNESS * tiling.cell_side().sqrt(),
+            (_, false) => PLAIN_SMOOTHNESS * tiling.cell_side().sqrt(),
+            (_, true) => PLAIN_SMOOTHNESS,
         };
-        let nats = FINE_SMOOTHNESS * options.smoothness * side.sqrt();
         // Contrast is judged against that near the boundary, which a flat background would hide.
         let near: Vec<_> = gaps
             .iter()
@@ -94,7 +95,7 @@ impl<'a> FineTerms<'a> {
             boundary: Boundary::new(
                 &tiling.pixels,
                 options.boundary,
-                nats,
+                nats * options.smoothness,
                 Fall::Exponential(PIXEL_FALL),
                 false,
                 near,

@@ -6,7 +6,7 @@ use mrf_core::{Workers, vectorized};
 
 use super::cells::Tiling;
 use super::colour::{ColourSpace, Colours, Feature};
-use super::lanes::ln;
+use super::lanes::{ln, max, min};
 use crate::Image;
 
 /// A slope below this share of the typical range is no texture.
@@ -45,12 +45,18 @@ pub(super) fn grain(
     });
     let mut features = vec![[0.0; 4]; cells.len()];
     for (cell, feature) in features.iter_mut().enumerate() {
-        let trace = xx[cell] + yy[cell] + DIRECTION_FLOOR * DIRECTION_FLOOR;
+        // Neighbours only lower a measure, or an outline would give grain to the ground beside it.
+        let own = means[cell];
+        let (slope, checker) = (min(slope[cell], own[0]), min(checker[cell], own[1]));
+        let power = max(xx[cell] + yy[cell], f32::MIN_POSITIVE);
+        let kept = min(power, own[2] + own[3]);
+        let trace = kept + DIRECTION_FLOOR * DIRECTION_FLOOR;
+        let direction = DIRECTION_GAIN * (kept / power) / trace;
         *feature = [
-            STRENGTH_GAIN * ln(slope[cell] + SLOPE_FLOOR),
-            FINENESS_GAIN * (ln(checker[cell] + CHECKER_FLOOR) - 0.5 * ln(trace)),
-            DIRECTION_GAIN * (xx[cell] - yy[cell]) / trace,
-            DIRECTION_GAIN * 2.0 * xy[cell] / trace,
+            STRENGTH_GAIN * ln(slope + SLOPE_FLOOR),
+            FINENESS_GAIN * (ln(checker + CHECKER_FLOOR) - 0.5 * ln(trace)),
+            direction * (xx[cell] - yy[cell]),
+            direction * 2.0 * xy[cell],
         ];
     }
     features

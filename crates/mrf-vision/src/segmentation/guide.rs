@@ -19,7 +19,7 @@ pub(super) const REACH: u8 = 4 * CELL;
 pub(super) type Gaps = Vec<[u8; CLASSES]>;
 
 /// The share of a cell's own data term that its pixels take over.
-const LEAN: f32 = 0.27;
+const LEAN: f32 = 0.3;
 /// The most that this adds to a gap.
 const MOST_LEAN: f32 = 60.0;
 

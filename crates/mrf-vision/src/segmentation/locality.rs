@@ -25,8 +25,6 @@ const CONTRAST_COST: f32 = 20.0;
 const LOCAL_SHARE: f32 = 0.5;
 /// How many times the contrast nearby is averaged with its neighbours.
 const CONTRAST_BLURS: usize = 6;
-/// The weight of a squared difference in texture beside one in colour.
-const TEXTURE_CONTRAST: f32 = 1.5;
 /// The cost of a step of one cell over flat ground.
 const FLAT_COST: f32 = 0.8;
 /// Distances below this one are all alike.
@@ -53,7 +51,7 @@ impl Locality {
         let contrast = |cell: usize, step: &Step| {
             let (here, there) = (&features[cell], &features[cell + step.stride]);
             let texture = here[3] - there[3];
-            squared_distance(here, there) + TEXTURE_CONTRAST * texture * texture
+            squared_distance(here, there) + texture * texture
         };
         let (steps, mut usual) = (cells.steps(false), vec![0.0; cells.len()]);
         let share = LOCAL_SHARE / (2 * steps.len()) as f32;

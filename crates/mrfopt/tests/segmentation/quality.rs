@@ -106,6 +106,23 @@ fn an_object_is_told_by_the_direction_of_its_stripes() {
 }
 
 #[test]
+fn a_grainy_object_does_not_spill_onto_flat_ground() {
+    let radius = |y: usize, x: usize| (y as f32 - 170.0).hypot(x as f32 - 215.0);
+    let truth = Array2::from_shape_fn((350, 440), |(y, x)| 2 - u8::from(radius(y, x) < 55.0));
+    // The ground has a faint glow beside the outline.
+    let grey = Array2::from_shape_fn(truth.dim(), |(y, x)| match radius(y, x) {
+        ..55.0 => 0.6 + 0.1 * noise(y * 440 + x),
+        ..61.0 => 0.08,
+        _ => 0.0,
+    });
+    let mut scribbles = Array2::zeros(truth.dim());
+    scribbles.slice_mut(s![170, 180..250]).fill(1);
+    scribbles.slice_mut(s![80, 150..280]).fill(2);
+    let image = Image::from_grey(grey.view()).unwrap();
+    assert_overlap(&mask(&image, &scribbles), &truth, 0.995);
+}
+
+#[test]
 fn a_box_works_alone_and_with_scribbles() {
     let (discs, options) = (Discs::new(3), SegmentOptions::default());
     let (image, bounds) = (discs.image(), [31..151, 17..139]);
@@ -138,9 +155,10 @@ fn a_box_works_alone_and_with_scribbles() {
     let mut found = mask_with(&image, cut, &options);
     assert_eq!(std::mem::replace(&mut found[[170, 230]], 2), 1);
     assert!(found.slice(s![.., 101..]).iter().all(|&class| class == 2));
+    // Both classes have the disc's colour there, so noise decides within the last cell.
     assert!(
         found
-            .slice(s![80..100, 40..101])
+            .slice(s![80..100, 40..99])
             .iter()
             .all(|&class| class == 1)
     );

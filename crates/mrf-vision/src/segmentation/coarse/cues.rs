@@ -11,13 +11,15 @@ use crate::segmentation::grain::grain;
 use crate::segmentation::lanes::max;
 
 /// The weight of grain beside colour, and its least standard deviation.
-const GRAIN: f32 = 0.65;
+const GRAIN: f32 = 0.73;
 const GRAIN_BLUR: f32 = 0.03;
 /// The same for hue, which a shadow shares with the ground that it falls on.
-const HUE: f32 = 0.25;
+const HUE: f32 = 0.18;
 const HUE_BLUR: f32 = 0.04;
+/// What any cell of an object costs. Where nothing tells, as in a shadow, background is likelier.
+const OBJECT_COST: f32 = 0.45;
 /// The weight of how much nearer a label is to a cell than to the cells around it.
-const SHARPENING: f32 = 2.5;
+const SHARPENING: f32 = 3.0;
 /// How many times the distances are averaged with their neighbours' for that.
 const SHARPENING_BLURS: usize = 12;
 
@@ -45,6 +47,11 @@ impl CoarseTerms<'_> {
         );
         if self.space.coordinates() > 1 {
             add(self.features.iter().map(hue).collect(), HUE, HUE_BLUR);
+        }
+        for sum in &mut sums {
+            (0..CLASSES)
+                .filter(|&label| label != self.locality.background)
+                .for_each(|label| sum[label] += OBJECT_COST);
         }
         sums
     }

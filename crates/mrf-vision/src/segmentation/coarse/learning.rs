@@ -22,16 +22,39 @@ const CELL_BLUR: f32 = 0.006;
 const TRUST_AT_A_TIE: f32 = 0.4;
 /// It trusts no cell less than this.
 const LEAST_TRUST: f32 = 0.02;
+/// It trusts an object's outline this much, or the object would learn to grow by a ring each time.
+const RIM_TRUST: f32 = 0.25;
 
 impl CoarseTerms<'_> {
     /// Fits the colour models to the accepted labels. [`edits`](Self::edits) gives the outcome.
     pub fn refit(&mut self) {
         // Cells that the cut took against the distances are its likeliest errors.
-        let trust =
-            |cell, label| (TRUST_AT_A_TIE + self.locality.lead(cell, label)).max(LEAST_TRUST);
+        let rim = self.rim_trust();
+        let trust = |cell: usize, label| {
+            rim[cell] * (TRUST_AT_A_TIE + self.locality.lead(cell, label)).max(LEAST_TRUST)
+        };
         self.fit(from_fn(|label| {
             self.samples(label, |cell| trust(cell, label))
         }));
+    }
+
+    /// `RIM_TRUST` for the cells at an object's outline, and 1 for the rest.
+    fn rim_trust(&self) -> Vec<f32> {
+        let (cells, background) = (&self.tiling.cells, self.locality.background as u8);
+        let mut trust = vec![1.0; cells.len()];
+        for step in cells.steps(false).iter().filter(|_| self.has_cues) {
+            cells.for_each_run(step, |run| {
+                for ends in [[0, step.stride], [step.stride, 0]] {
+                    let [here, there] = ends.map(|shift| run.start + shift..run.end + shift);
+                    let pairs = self.labels[here.clone()].iter().zip(&self.labels[there]);
+                    for (trust, (&own, &other)) in trust[here].iter_mut().zip(pairs) {
+                        let is_rim = (own != other) & (own != background);
+                        *trust = if is_rim { RIM_TRUST } else { *trust };
+                    }
+                }
+            });
+        }
+        trust
     }
 
     /// The first fit, to the cells that are clearly nearest to each label's marks.

@@ -26,7 +26,7 @@ use super::seeds::{Seeds, forbid_all_but};
 use crate::Image;
 
 /// The cost of parting two equal cells of a picture, in nats.
-const SMOOTHNESS: f32 = 90.0;
+const SMOOTHNESS: f32 = 72.0;
 /// How fast that cost falls with contrast.
 const CELL_FALL: f32 = 11.0;
 /// The cost of parting two equal cells of a volume, with a box, or under the inverse square.
@@ -40,7 +40,7 @@ const BOX_LOCALITY: f32 = 1.25;
 /// The same in a volume, where far more of the image lies within twice a distance.
 const VOLUME_LOCALITY: f32 = 3.0;
 /// The power of the barrier by which a class's probability falls in a picture.
-const BARRIER: f32 = 7.4;
+const BARRIER: f32 = 11.8;
 /// A data term is left alone until its margin is off by this share. Each edit costs the cut work.
 const SLACK: f32 = 0.2;
 
@@ -68,7 +68,7 @@ pub struct CoarseTerms<'a> {
     features: Vec<Feature>,
     boundary: Boundary,
     /// Whether grain, hue and barriers count: in a picture without a box. With a box they gain nothing.
-    has_cues: bool,
+    pub(super) has_cues: bool,
     /// `None` without cues, and while a class has no scribble.
     barriers: Option<Barriers>,
     /// The part of `colour_costs` that refits leave alone. It is empty without cues.
