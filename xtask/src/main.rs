@@ -1,11 +1,5 @@
 //! The project's own tasks, run as `cargo xtask`.
 
-#![allow(
-    clippy::print_stdout,
-    clippy::print_stderr,
-    reason = "this is a command"
-)]
-
 mod bench;
 mod datasets;
 mod system;
@@ -13,7 +7,11 @@ mod table;
 mod toml_file;
 
 use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 
+// Unlike those of `std`, these macros go on when a pipe's reader has left.
+use anstream::eprintln;
+use anyhow::{Context, ensure};
 use clap::Parser;
 
 #[derive(Parser)]
@@ -23,15 +21,30 @@ enum Task {
     Bench(Box<bench::Arguments>),
     /// List, download or check the public benchmark sets
     Datasets(datasets::Arguments),
+    /// Run .ci/run: everything that a change must pass
+    Ci,
     /// One run of one of our solvers, in a process of its own
     #[command(hide = true)]
     Worker { request: PathBuf },
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn ci() -> anyhow::Result<()> {
+    let script = mrf_benches::workspace_root().join(".ci/run");
+    let status = Command::new("bash")
+        .arg(script)
+        .status()
+        .context("cannot run bash")?;
+    ensure!(status.success(), ".ci/run failed ({status})");
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Datasets(arguments) => datasets::run(&arguments),
+        Task::Ci => ci(),
         Task::Worker { request } => bench::work(&request),
-    }
+    };
+    let outcome = outcome.inspect_err(|error| eprintln!("error: {error:#}"));
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 //! Files and other programs, with errors that name them.
 
 use std::fs::{self, File};
-use std::io::{BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 use std::process::Command;
 
@@ -31,17 +31,12 @@ pub(crate) fn is_xz(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "xz")
 }
 
-pub(crate) fn unpacked(file: File, is_xz: bool) -> Box<dyn Read> {
-    match is_xz {
-        true => Box::new(lzma_rust2::XzReader::new(BufReader::new(file), true)),
-        false => Box::new(file),
-    }
-}
-
-/// The file's content, unpacked if its name ends in `.xz`.
-pub(crate) fn open(path: &Path) -> anyhow::Result<Box<dyn Read>> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(unpacked(file, is_xz(path)))
+/// The checksum of the file's content, which is unpacked first if `is_xz`.
+pub(crate) fn file_checksum(file: File, is_xz: bool) -> anyhow::Result<String> {
+    Ok(match is_xz {
+        true => checksum(mrfopt::io::decompressed(file)?.context("it is not compressed")?)?,
+        false => checksum(file)?,
+    })
 }
 
 /// SHA-256, in hexadecimal.

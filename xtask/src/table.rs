@@ -6,6 +6,8 @@ pub(crate) struct Table {
     /// This many columns at the left hold names. The others hold figures.
     pub(crate) names: usize,
     pub(crate) rows: Vec<Vec<String>>,
+    /// Cells to stress, by row and by their number among its figures.
+    pub(crate) stressed: Vec<[usize; 2]>,
 }
 
 /// Replaces the characters for which `escape` has a replacement. Control characters become spaces.
@@ -51,12 +53,27 @@ fn latex(text: &str) -> String {
             '"' => "quotedbl",
             '\'' => "quotesingle",
             '`' => "asciigrave",
+            // pdfLaTeX stops at these, so there the character's number stands in.
+            'ƀ'.. | 'Ħ' | 'ħ' | 'ĸ' | 'Ŀ' | 'ŀ' | 'ŉ' | 'Ŧ' | 'ŧ' | 'ſ' => {
+                return Some(format!(
+                    "{{\\ifdefined\\Umathcode{{}}{one}\\else(U+{:04X})\\fi}}",
+                    u32::from(one)
+                ));
+            }
             _ => return None,
         };
         Some(format!("\\text{name}{{}}"))
     });
     // Twice, as the pairs of a longer run overlap.
     text.replace("--", "-{}-").replace("--", "-{}-")
+}
+
+fn within(is_wanted: bool, open: &str, text: String, close: &str) -> String {
+    if is_wanted {
+        format!("{open}{text}{close}")
+    } else {
+        text
+    }
 }
 
 impl Table {
@@ -70,19 +87,32 @@ impl Table {
                 .collect(),
             names: names.len(),
             rows: Vec::new(),
+            stressed: Vec::new(),
         }
     }
 
-    /// The heading, then each row, with `cell` applied to the column's number and text.
-    fn lines(&self, cell: impl Fn(usize, &str) -> String, between: &str) -> (String, Vec<String>) {
-        let line = |cells: &Vec<String>| {
-            let cells = cells
-                .iter()
-                .enumerate()
-                .map(|(column, text)| cell(column, text));
+    /// The heading, then each row. `cell` is given the column's number, the text and whether it is stressed.
+    fn lines(
+        &self,
+        cell: impl Fn(usize, &str, bool) -> String,
+        between: &str,
+    ) -> (String, Vec<String>) {
+        let line = |row: Option<usize>, cells: &[String]| {
+            let cells = cells.iter().enumerate().map(|(column, text)| {
+                let place = row.zip(column.checked_sub(self.names));
+                cell(
+                    column,
+                    text,
+                    place.is_some_and(|place| self.stressed.contains(&place.into())),
+                )
+            });
             Vec::from_iter(cells).join(between)
         };
-        (line(&self.columns), self.rows.iter().map(line).collect())
+        let rows = self.rows.iter().enumerate();
+        (
+            line(None, &self.columns),
+            rows.map(|(row, cells)| line(Some(row), cells)).collect(),
+        )
     }
 
     fn alignments(&self, left: &str, right: &str) -> String {
@@ -96,9 +126,13 @@ impl Table {
                 .max()
                 .unwrap_or(0)
         }));
-        let pad = |column: usize, text: &str| match column < self.names {
-            true => format!("{:<1$}", plain(text), widths[column]),
-            false => format!("{:>1$}", plain(text), widths[column]),
+        let pad = |column: usize, text: &str, _| {
+            let room = " ".repeat(widths[column] - text.chars().count());
+            if column < self.names {
+                plain(text) + &room
+            } else {
+                room + &plain(text)
+            }
         };
         let (heading, rows) = self.lines(pad, "  ");
         let rule = "-".repeat(heading.chars().count());
@@ -109,7 +143,10 @@ impl Table {
     }
 
     pub(crate) fn markdown(&self) -> String {
-        let (heading, rows) = self.lines(|_, text| markdown(text), " | ");
+        let (heading, rows) = self.lines(
+            |_, text, is_stressed| within(is_stressed, "**", markdown(text), "**"),
+            " | ",
+        );
         let rows = String::from_iter(rows.iter().map(|row| format!("| {row} |\n")));
         format!(
             "| {heading} |\n|{}\n{rows}",
@@ -117,25 +154,42 @@ impl Table {
         )
     }
 
-    /// Needs the package booktabs.
+    /// Needs the packages booktabs and longtable.
     pub(crate) fn latex(&self) -> String {
-        let (heading, rows) = self.lines(|_, text| latex(text), " & ");
+        /// A `tabular` of more would run off its page.
+        const MOST_ROWS: usize = 40;
+        let cell = |column, text: &str, is_stressed| {
+            let negative = text
+                .strip_prefix('-')
+                .filter(|rest| column >= self.names && !rest.is_empty());
+            let text = negative.map_or_else(|| latex(text), |rest| format!("$-${}", latex(rest)));
+            within(is_stressed, "\\textbf{", text, "}")
+        };
+        let (heading, rows) = self.lines(cell, " & ");
+        let (kind, head_end) = if rows.len() > MOST_ROWS {
+            ("longtable", "\\endhead")
+        } else {
+            ("tabular", "")
+        };
         let rows = String::from_iter(rows.iter().map(|row| format!("{row} \\\\\n")));
         format!(
-            "% {}\n\\begin{{tabular}}{{{}}}\n\\toprule\n{heading} \\\\\n\\midrule\n{rows}\\bottomrule\n\\end{{tabular}}\n",
+            "% {}\n\\begin{{{kind}}}{{{}}}\n\\toprule\n{heading} \\\\\n\\midrule{head_end}\n{rows}\\bottomrule\n\\end{{{kind}}}\n",
             plain(&self.title),
             self.alignments("l", "r"),
         )
     }
 
     pub(crate) fn html(&self) -> String {
-        let cell = |column, text: &str| {
+        let cell = |column, text: &str, is_stressed| {
             let class = if column < self.names {
                 ""
             } else {
                 " class=figure"
             };
-            format!("<td{class}>{}</td>", html(text))
+            format!(
+                "<td{class}>{}</td>",
+                within(is_stressed, "<strong>", html(text), "</strong>")
+            )
         };
         let (heading, rows) = self.lines(cell, "");
         let rows = String::from_iter(rows.iter().map(|row| format!("<tr>{row}</tr>\n")));

@@ -100,3 +100,12 @@ impl Compression {
         Ok(())
     }
 }
+
+/// The content of `file` if that is compressed with gzip, xz, bzip2 or Zstandard.
+pub fn decompressed(file: std::fs::File) -> io::Result<Option<Box<dyn Read + Send>>> {
+    let mut file = io::BufReader::new(file);
+    let compression = Compression::of_signature(file.fill_buf()?);
+    compression
+        .map(|compression| compression.decoder(file))
+        .transpose()
+}

@@ -36,6 +36,7 @@ use std::path::{Path, PathBuf};
 pub use mrf_core;
 use mrf_core::{FlowNetwork, Label, Model};
 
+pub use compression::decompressed;
 pub use error::Error;
 pub use format::{Format, ParseFormatError};
 pub use labels::LabelFormat;

@@ -1,5 +1,6 @@
 //! The repeats of one solver on one instance, taken together.
 
+use super::report::figures;
 use super::results::{Instance, Results, Run, SolverInfo, Status};
 use super::statistics::{highest, lowest, median};
 
@@ -45,7 +46,7 @@ impl Results {
 
     /// The cell of a solver, or of the quickest to answer of those that a name in `fastest` stands for.
     pub(super) fn cell<'a>(&self, instance: &'a Instance, name: &str) -> Option<Cell<'a>> {
-        let Some(members) = self.fastest.get(name) else {
+        let Some(members) = self.comparisons.fastest.get(name) else {
             return instance.cell(name);
         };
         let seconds = |cell: &Cell<'_>| cell.seconds().unwrap_or(f64::INFINITY);
@@ -90,6 +91,12 @@ impl<'a> Cell<'a> {
 
     pub(super) fn seconds(&self) -> Option<f64> {
         self.median(|run| run.seconds)
+    }
+
+    /// Its time as a table shows it, or else why it has none.
+    pub(super) fn time_or_outcome(&self) -> String {
+        self.seconds()
+            .map_or_else(|| self.run().outcome(), figures::time)
     }
 
     pub(super) fn peak_bytes(&self) -> Option<f64> {

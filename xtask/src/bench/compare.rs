@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use anstream::{print, println};
+
 use super::cell::Cell;
 use super::report::figures::{self, NONE};
-use super::results::{Instance, Results};
+use super::results::{Instance, Results, Run};
 use super::statistics::geometric_mean;
 use crate::table::{Table, plain};
 
@@ -20,7 +22,7 @@ fn changes(instance: &Instance, before: &Cell<'_>, after: &Cell<'_>) -> Vec<[Str
     let (old, new) = (before.run(), after.run());
     let mut changes = Vec::new();
     if old.outcome() != new.outcome() {
-        let rank = |run: &super::results::Run| (!run.status.is_failure(), run.optimal);
+        let rank = |run: &Run| (!run.status.is_failure(), run.optimal);
         let verdict = ["worse", "", "better"][(rank(new).cmp(&rank(old)) as isize + 1) as usize];
         changes.push([
             "outcome".into(),
@@ -87,31 +89,16 @@ fn changes(instance: &Instance, before: &Cell<'_>, after: &Cell<'_>) -> Vec<[Str
     changes
 }
 
-pub(super) fn run(before: &Path, after: &Path) -> anyhow::Result<()> {
-    let [before, after] = [Results::read(before)?, Results::read(after)?];
-    for (name, results) in [("Before", &before), ("After", &after)] {
-        println!(
-            "{}",
-            plain(&format!(
-                "{name}: {}; {}. {}",
-                results.command,
-                results.provenance(),
-                results.settings
-            ))
-        );
-    }
-    if (&before.machine.processor, before.machine.cores)
-        != (&after.machine.processor, after.machine.cores)
-    {
-        println!("The machines differ, so the times do not compare.");
-    }
-    let find = |results: &'_ Results, name: &str| {
-        results
-            .instances
-            .iter()
-            .position(|instance| instance.name == name)
-    };
+/// The same solver's cell on the instance of the same name in `other`.
+fn twin<'a>(other: &'a Results, instance: &Instance, solver: &str) -> Option<Cell<'a>> {
+    other
+        .instances
+        .iter()
+        .find(|one| one.name == instance.name)?
+        .cell(solver)
+}
 
+fn what_changed(before: &Results, after: &Results) -> Table {
     let mut table = Table::new(
         "What changed",
         &["Instance", "Solver", "What"],
@@ -125,97 +112,96 @@ pub(super) fn run(before: &Path, after: &Path) -> anyhow::Result<()> {
                 .collect(),
         );
     };
-    let mut ratios = Vec::new();
     for instance in &before.instances {
-        let twin = find(&after, &instance.name).map(|index| &after.instances[index]);
         for (solver, old) in before.cells(instance) {
-            let label = &solver.label;
-            let Some(new) = twin.and_then(|twin| twin.cell(label)) else {
-                add(
-                    &instance.name,
-                    label,
-                    [
-                        "run".into(),
-                        old.run().outcome(),
-                        NONE.into(),
-                        "gone".into(),
-                    ],
-                );
-                continue;
-            };
-            ratios.extend(
-                old.seconds()
-                    .zip(new.seconds())
-                    .map(|(old, new)| (label, old / new)),
-            );
-            changes(instance, &old, &new)
-                .into_iter()
-                .for_each(|change| add(&instance.name, label, change));
+            let gone = || vec![["run", &old.run().outcome(), NONE, "gone"].map(String::from)];
+            let new = twin(after, instance, &solver.label);
+            for change in new.map_or_else(gone, |new| changes(instance, &old, &new)) {
+                add(&instance.name, &solver.label, change);
+            }
         }
     }
     for instance in &after.instances {
-        let twin = find(&before, &instance.name).map(|index| &before.instances[index]);
         for (solver, new) in after.cells(instance) {
-            if twin.and_then(|twin| twin.cell(&solver.label)).is_none() {
-                add(
-                    &instance.name,
-                    &solver.label,
-                    ["run".into(), NONE.into(), new.run().outcome(), "new".into()],
-                );
+            if twin(before, instance, &solver.label).is_none() {
+                let change = ["run", NONE, &new.run().outcome(), "new"].map(String::from);
+                add(&instance.name, &solver.label, change);
             }
         }
     }
     for old in &before.scores {
-        for new in after
+        let twins = after
             .scores
             .iter()
-            .filter(|new| (&new.family, &new.solver) == (&old.family, &old.solver))
-        {
-            for (what, was, is) in [
+            .filter(|new| (&new.family, &new.solver) == (&old.family, &old.solver));
+        let scores = twins.flat_map(|new| {
+            [
                 ("mean IoU", old.mean, new.mean),
                 ("lowest IoU", old.lowest, new.lowest),
-            ] {
-                let verdict = if is > was { "better" } else { "worse" };
-                if figures::score(was) != figures::score(is) {
-                    add(
-                        &old.family,
-                        &old.solver,
-                        [
-                            what.into(),
-                            figures::score(was),
-                            figures::score(is),
-                            verdict.into(),
-                        ],
-                    );
-                }
+            ]
+        });
+        for (what, was, is) in scores {
+            let verdict = if is > was { "better" } else { "worse" };
+            let [was, is] = [was, is].map(figures::score);
+            if was != is {
+                add(
+                    &old.family,
+                    &old.solver,
+                    [what.into(), was, is, verdict.into()],
+                );
             }
         }
     }
-    match table.rows.is_empty() {
-        true => println!("\nNothing changed beyond the noise."),
-        false => print!("\n{}", table.for_terminal()),
-    }
+    table
+}
 
-    let mut means = Table::new(
+fn mean_ratios(before: &Results, after: &Results) -> Table {
+    let mut table = Table::new(
         "Time before over time after",
         &["Solver"],
         &["Instances", "Geometric mean"],
     );
-    for solver in &before.solvers {
-        let own = Vec::from_iter(
-            ratios
-                .iter()
-                .filter(|ratio| *ratio.0 == solver.label)
-                .map(|ratio| ratio.1),
-        );
-        if let Some(mean) = geometric_mean(own.iter().copied()) {
-            means.rows.push(vec![
-                solver.label.clone(),
-                own.len().to_string(),
+    for label in before.solvers.iter().map(|solver| &solver.label) {
+        let ratio = |instance: &Instance| {
+            Some(instance.cell(label)?.seconds()? / twin(after, instance, label)?.seconds()?)
+        };
+        let ratios = Vec::from_iter(before.instances.iter().filter_map(ratio));
+        let row = |mean| {
+            vec![
+                label.clone(),
+                ratios.len().to_string(),
                 figures::ratio(mean),
-            ]);
-        }
+            ]
+        };
+        table
+            .rows
+            .extend(geometric_mean(ratios.iter().copied()).map(row));
     }
-    print!("\n{}", means.for_terminal());
+    table
+}
+
+pub(super) fn run(before: &Path, after: &Path) -> anyhow::Result<()> {
+    let [before, after] = [Results::read(before)?, Results::read(after)?];
+    for (name, results) in [("Before", &before), ("After", &after)] {
+        let heading = format!(
+            "{name}: {}; {}. {}",
+            results.command,
+            results.provenance(),
+            results.settings
+        );
+        println!("{}", plain(&heading));
+    }
+    let [old, new] =
+        [&before, &after].map(|results| (&results.machine.processor, results.machine.cores));
+    if old != new {
+        println!("The machines differ, so the times do not compare.");
+    }
+    let tables = [what_changed(&before, &after), mean_ratios(&before, &after)];
+    if tables[0].rows.is_empty() {
+        println!("\nNothing changed beyond the noise.");
+    }
+    for table in tables.iter().filter(|table| !table.rows.is_empty()) {
+        print!("\n{}", table.for_terminal());
+    }
     Ok(())
 }

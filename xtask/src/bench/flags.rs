@@ -80,7 +80,7 @@ impl Flags {
         let parts = [
             Some(format!("cargo xtask bench {}", quoted(experiment))),
             self.peers.then(|| " --peers".into()),
-            self.data.data.as_ref().map(|_| " --data DIR".into()),
+            self.data.folder().map(|_| " --data DIR".into()),
             Some(globs("instances", &self.instances) + &globs("solvers", &self.solvers)),
             self.repeats.map(|count| format!(" --repeats {count}")),
             self.time_limit

@@ -16,6 +16,7 @@ mod statistics;
 
 use std::path::{Path, PathBuf};
 
+use anstream::eprintln;
 use anyhow::{bail, ensure};
 use mrf_benches::workspace_root;
 
@@ -155,7 +156,10 @@ pub(crate) fn run(
             },
         ));
         if flags.record {
-            write_text(&page::result_file(&name), &results.json(&["trace"])?)?;
+            write_text(
+                &page::result_file(&name),
+                &results.json(&["trace", "definition"])?,
+            )?;
         }
     }
     faults.dedup();
@@ -187,30 +191,17 @@ fn measure(
     let data = flags.data.existing_folder()?;
     let (instances, journal) =
         Runner::new(experiment, folder, data.as_deref(), flags.restart)?.run()?;
-    let (settings, repeats) = (&experiment.settings, experiment.repeats());
-    let warm = match settings.warm {
-        1 => String::new(),
-        most => format!(
-            " A quick run is done up to {most} times in its process, so its time is a warm one."
-        ),
-    };
     let results = Results {
         title: experiment.title.clone().unwrap_or(heading.title),
-        settings: format!(
-            "Repeats: {}. Time limit: {} s. Memory cap: {} GB.{warm}",
-            Vec::from_iter(repeats.iter().map(usize::to_string)).join(" or "),
-            settings.time_limit,
-            settings.memory_bytes as f64 / 1e9,
-        ),
+        settings: experiment.describe(),
+        definition: experiment.file.text.clone(),
         peers,
         solvers: experiment
             .solvers
             .iter()
             .map(|solver| solver.info.clone())
             .collect(),
-        ratios: experiment.ratios.clone(),
-        fastest: experiment.fastest.clone(),
-        quoted: experiment.quoted.clone(),
+        comparisons: experiment.comparisons.clone(),
         tables: experiment.tables.clone(),
         instances,
         ..heading

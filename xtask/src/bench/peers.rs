@@ -3,12 +3,17 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, bail};
+use anstream::eprintln;
+use anyhow::{Context, ensure};
 use mrf_benches::workspace_root;
+use mrfopt::SOLVERS;
 use mrfopt::io::Format;
 
 use super::run::Options;
 use crate::system::{read_text, succeed};
+
+/// Each option with its values. Where none is listed, it is a whole number.
+type Choices = &'static [(&'static str, &'static [&'static str])];
 
 /// Its adapter is `benches/peers/NAME_adapter.py`.
 #[derive(Debug, PartialEq)]
@@ -18,10 +23,10 @@ pub(crate) struct Peer {
     pub(super) formats: &'static [Format],
     /// It reads a generated network's own arrays too.
     pub(super) takes_networks: bool,
-    options: &'static [&'static str],
+    options: Choices,
 }
 
-const fn on_arrays(name: &'static str, options: &'static [&'static str]) -> Peer {
+const fn on_arrays(name: &'static str, options: Choices) -> Peer {
     Peer {
         name,
         formats: &[Format::Npz],
@@ -30,7 +35,7 @@ const fn on_arrays(name: &'static str, options: &'static [&'static str]) -> Peer
     }
 }
 
-const fn on_networks(name: &'static str, options: &'static [&'static str]) -> Peer {
+const fn on_networks(name: &'static str, options: Choices) -> Peer {
     Peer {
         takes_networks: true,
         ..on_arrays(name, options)
@@ -40,17 +45,32 @@ const fn on_networks(name: &'static str, options: &'static [&'static str]) -> Pe
 /// Our own Python package, which is built from this repository.
 const OUR_PACKAGE: &str = "python";
 
+static OUR_SOLVERS: [&str; SOLVERS.len()] = {
+    let (mut names, mut at) = ([""; SOLVERS.len()], 0);
+    while at < names.len() {
+        names[at] = SOLVERS[at].name;
+        at += 1;
+    }
+    names
+};
+
 static PEERS: &[Peer] = &[
     on_networks("pymaxflow", &[]),
-    on_networks("thinhpf", &["label_order", "root_order"]),
-    on_arrays("thinqpbo", &["improvements"]),
-    on_arrays("bkgco", &["move"]),
-    on_arrays("highspy", &["program"]),
+    on_networks(
+        "thinhpf",
+        &[
+            ("label_order", &["hf", "lf"]),
+            ("root_order", &["lifo", "fifo"]),
+        ],
+    ),
+    on_arrays("thinqpbo", &[("improvements", &[])]),
+    on_arrays("bkgco", &[("move", &["expansion", "swap"])]),
+    on_arrays("highspy", &[("program", &["integer", "linear"])]),
     Peer {
         formats: &[Format::Wcsp, Format::Lg, Format::Uai],
-        ..on_arrays("pytoulbar2", &["vac"])
+        ..on_arrays("pytoulbar2", &[("vac", &[])])
     },
-    on_arrays(OUR_PACKAGE, &["solver"]),
+    on_arrays(OUR_PACKAGE, &[("solver", &OUR_SOLVERS)]),
 ];
 
 impl Peer {
@@ -61,17 +81,30 @@ impl Peer {
     }
 
     pub(super) fn check(&self, options: &Options) -> anyhow::Result<()> {
-        match options
-            .keys()
-            .find(|name| !self.options.contains(&name.as_str()))
-        {
-            Some(name) => bail!(
-                "{} has no option {name:?}; its options are {:?}",
-                self.name,
-                self.options
-            ),
-            None => Ok(()),
+        for (name, value) in options {
+            let (_, values) = self
+                .options
+                .iter()
+                .find(|option| option.0 == name)
+                .with_context(|| {
+                    let all = Vec::from_iter(self.options.iter().map(|option| option.0));
+                    format!(
+                        "{} has no option {name:?}; its options are {all:?}",
+                        self.name
+                    )
+                })?;
+            match values {
+                [] => ensure!(
+                    value.parse::<u32>().is_ok(),
+                    "{name} is {value:?}, not a whole number"
+                ),
+                _ => ensure!(
+                    values.contains(&value.as_str()),
+                    "{name} is {value:?}, not one of {values:?}"
+                ),
+            }
         }
+        Ok(())
     }
 }
 
@@ -113,20 +146,18 @@ pub(super) fn install(names: &[&str]) -> anyhow::Result<Vec<String>> {
         succeed(Command::new(system).args(["-m", "venv"]).arg(environment()))?;
     }
     const REQUIREMENTS: &str = "benches/peers/requirements.txt";
-    pip(&["--requirement", REQUIREMENTS])?;
-    if names.contains(&OUR_PACKAGE) {
-        eprintln!("Building and installing our Python package, which takes minutes the first time");
-        pip(&["--force-reinstall", "--no-deps", "."])?;
-    }
     let pins = read_text(&workspace_root().join(REQUIREMENTS))?;
     let is_used = |pin: &&str| {
         names
             .iter()
             .any(|name| pin.to_lowercase().starts_with(name))
     };
-    Ok(pins
-        .lines()
-        .filter(is_used)
-        .map(|pin| pin.replace("==", " "))
-        .collect())
+    let used = Vec::from_iter(pins.lines().filter(is_used));
+    // Only those, as another may not exist for this platform.
+    pip(&[&["--constraint", REQUIREMENTS, "numpy"], used.as_slice()].concat())?;
+    if names.contains(&OUR_PACKAGE) {
+        eprintln!("Building and installing our Python package, which takes minutes the first time");
+        pip(&["--force-reinstall", "--no-deps", "."])?;
+    }
+    Ok(used.iter().map(|pin| pin.replace("==", " ")).collect())
 }

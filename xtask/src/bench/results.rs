@@ -28,18 +28,27 @@ pub(super) struct Results {
     #[serde(default)]
     pub(super) peers: Vec<String>,
     pub(super) solvers: Vec<SolverInfo>,
-    /// Pairs of solvers: the time of the first is divided by that of the second.
+    /// The text of the experiment's file.
     #[serde(default)]
-    pub(super) ratios: Vec<[String; 2]>,
-    /// Names that stand, on each instance, for the fastest of some solvers.
-    #[serde(default)]
-    pub(super) fastest: BTreeMap<String, Vec<String>>,
-    pub(super) quoted: Option<Quoted>,
+    pub(super) definition: String,
+    #[serde(flatten)]
+    pub(super) comparisons: Comparisons,
     #[serde(default)]
     pub(super) tables: Vec<View>,
     #[serde(default)]
     pub(super) scores: Vec<Score>,
     pub(super) instances: Vec<Instance>,
+}
+
+/// Which solvers are held against which.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Comparisons {
+    /// The time of the first is divided by that of the second.
+    pub(super) ratios: Vec<[String; 2]>,
+    /// Names that stand, on each instance, for the fastest of some solvers.
+    pub(super) fastest: BTreeMap<String, Vec<String>>,
+    pub(super) quoted: Option<Quoted>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -52,7 +61,7 @@ pub(super) struct SolverInfo {
     pub(super) unrounded: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Phase {
     Read,
@@ -185,7 +194,10 @@ impl Results {
     pub(super) fn json(&self, left_out: &[&str]) -> anyhow::Result<String> {
         let mut value = serde_json::to_value(self)?;
         prune(&mut value, &[left_out, &["picture", "digest"]].concat());
-        Ok(value.to_string().replace("{\"family\":", "\n{\"family\":") + "\n")
+        let starts = ["{\"arcs\":", "{\"family\":"].into_iter();
+        Ok(starts.fold(value.to_string(), |text, start| {
+            text.replace(start, &format!("\n{start}"))
+        }) + "\n")
     }
 
     pub(super) fn runs(&self) -> impl Iterator<Item = (&Instance, &Run)> {

@@ -11,7 +11,7 @@ use ureq::Agent;
 use ureq::tls::TlsConfig;
 
 use super::Entry;
-use crate::system::{checksum, create_folder, is_xz, unpacked};
+use crate::system::{create_folder, file_checksum, is_xz};
 
 pub(super) fn client() -> Agent {
     #[allow(
@@ -38,19 +38,20 @@ pub(super) fn download(
     let path = folder.join(entry.name.get_ref().clone() + if is_packed { ".xz" } else { "" });
     create_folder(path.parent().unwrap_or(folder))?;
     let destination = Destination::new(&path)?;
-    let staged = destination.stage(|file| {
-        io::copy(
-            &mut client.get(address).call()?.into_body().into_reader(),
-            file,
-        )?;
-        file.rewind()?;
-        let found = checksum(unpacked(file.try_clone()?, is_packed))?;
-        ensure!(
-            found == entry.sha256,
-            "its checksum is {found}, but the manifest has {}",
-            entry.sha256
-        );
-        Ok(())
-    })?;
+    // A file without a name leaves nothing behind when the download is interrupted.
+    let mut fetched = tempfile::tempfile_in(folder)?;
+    io::copy(
+        &mut client.get(address).call()?.into_body().into_reader(),
+        &mut fetched,
+    )?;
+    fetched.rewind()?;
+    let found = file_checksum(fetched.try_clone()?, is_packed)?;
+    ensure!(
+        found == entry.sha256,
+        "its checksum is {found}, but the manifest has {}",
+        entry.sha256
+    );
+    fetched.rewind()?;
+    let staged = destination.stage(|file| io::copy(&mut fetched, file).map(drop))?;
     Ok(staged.commit()?)
 }

@@ -6,14 +6,14 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use crate::system::{checksum, open};
+use crate::system::{file_checksum, is_xz};
 use crate::toml_file::TomlFile;
 
 #[derive(clap::Args)]
 pub(crate) struct DataArguments {
     /// The folder of the public benchmark sets
     #[arg(long, env = "MRFOPT_DATA", value_name = "DIR")]
-    pub(crate) data: Option<PathBuf>,
+    data: Option<std::ffi::OsString>,
     /// A manifest to use in place of datasets/manifest.toml
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
@@ -89,9 +89,17 @@ impl DataArguments {
         Ok(manifest)
     }
 
+    /// An empty variable names none.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.data
+            .as_ref()
+            .filter(|folder| !folder.is_empty())
+            .map(Path::new)
+    }
+
     /// The data folder if one is given, as an absolute path.
     pub(crate) fn existing_folder(&self) -> anyhow::Result<Option<PathBuf>> {
-        let check = |folder: &PathBuf| {
+        let check = |folder: &Path| {
             ensure!(
                 folder.is_dir(),
                 "the data folder {} does not exist",
@@ -99,7 +107,7 @@ impl DataArguments {
             );
             Ok(std::path::absolute(folder)?)
         };
-        self.data.as_ref().map(check).transpose()
+        self.folder().map(check).transpose()
     }
 }
 
@@ -117,8 +125,8 @@ impl Entry {
     }
 
     pub(crate) fn verify(&self, path: &Path) -> anyhow::Result<()> {
-        let found =
-            checksum(open(path)?).with_context(|| format!("cannot read {}", path.display()))?;
+        let read = || file_checksum(std::fs::File::open(path)?, is_xz(path));
+        let found = read().with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(
             found == self.sha256,
             "{} differs from the file in the manifest",

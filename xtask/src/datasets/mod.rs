@@ -5,6 +5,7 @@ mod manifest;
 
 use std::path::Path;
 
+use anstream::{eprintln, print, println};
 use anyhow::{Context, ensure};
 use manifest::Set;
 pub(crate) use manifest::{DataArguments, Entry, Known, Manifest};
@@ -48,18 +49,14 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     match arguments.action {
         None | Some(Action::List) => {
             sets.iter().for_each(describe);
-            match arguments
-                .action
-                .is_none()
-                .then(|| arguments.data.existing_folder())
-                .transpose()?
-                .flatten()
+            if arguments.action.is_none()
+                && let Some(folder) = arguments.data.existing_folder()?
             {
-                Some(folder) => check(&sets, &folder, false),
-                None => Ok(()),
+                check(&sets, &folder, false)?;
             }
+            Ok(())
         }
-        Some(Action::Download) => download(&sets, arguments.data.data.as_ref().context(NO_FOLDER)?),
+        Some(Action::Download) => download(&sets, arguments.data.folder().context(NO_FOLDER)?),
         Some(Action::Check) => check(
             &sets,
             &arguments.data.existing_folder()?.context(NO_FOLDER)?,

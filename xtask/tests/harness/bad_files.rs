@@ -94,6 +94,27 @@ fn each_mistake_is_named_with_its_line() {
             5,
             "threads must be",
         ),
+        (
+            solver("peer = 'bkgco'\noptions = { move = 'swop' }"),
+            5,
+            "not one of",
+        ),
+        (solver("name = 'icm'\ntimed = []"), 5, "one or more of"),
+        (
+            solver("command = ['mine']\noptions = { depth = [1, 2] }"),
+            5,
+            "would do nothing",
+        ),
+        (
+            solver("command = ['mine', '{labels}']\noptions = { labels = 2 }"),
+            5,
+            "a placeholder already",
+        ),
+        (
+            format!("\nfastest = {{ best = ['fast*'] }}\n{ON_CHAIN}"),
+            2,
+            "no solver has the label \"fast*\"",
+        ),
         (solver("command = ['mine', '{modle}']"), 4, "{modle}"),
         (
             solver("name = 'icm'\n[[solvers]]\nname = 'icm'"),
@@ -119,4 +140,31 @@ fn a_file_saved_on_windows_is_read() {
         .bench(&experiment, "")
         .succeeds()
         .says("optimal");
+}
+
+#[test]
+fn a_glob_that_selects_nothing_gets_a_notice() {
+    let experiment = format!("{ON_CHAIN}[[solvers]]\nname = 'icm'\nonly = ['chain*', 'chian*']\n");
+    Folder::new()
+        .bench(&experiment, "--repeats 1 --solvers icm --solvers imc")
+        .succeeds()
+        .says(r#"No instance or family matches "chian*". Among them are ["chain.LG"]"#)
+        .says(r#"No solver matches "imc""#);
+}
+
+#[test]
+fn an_error_is_its_message_alone_and_an_empty_variable_names_no_folder() {
+    let folder = Folder::new();
+    folder.write("test.toml", "title = 1");
+    let mut command = folder.command("bench test.toml");
+    let output = command
+        .env("RUST_BACKTRACE", "1")
+        .env("MRFOPT_DATA", "")
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        text.starts_with("error: test.toml, line 1") && text.lines().count() == 1,
+        "{text}"
+    );
 }

@@ -71,6 +71,22 @@ fn true_claims_stand_and_the_harness_finds_the_energy() {
 }
 
 #[test]
+fn a_report_may_have_pythons_infinities_and_a_time_of_zero() {
+    let report = r#"{"solve": 0, "lower_bound": -Infinity, "trace": [[0, Infinity, -Infinity]]}"#;
+    let folder = Folder::new();
+    let outcome = folder.bench(
+        &[
+            "strict = true\n",
+            ON_CHAIN,
+            &answering("python", "1 0 1", report),
+        ]
+        .concat(),
+        "",
+    );
+    assert!(!outcome.succeeds().text.contains("NaN"));
+}
+
+#[test]
 fn a_crash_a_hang_and_silence_are_rows() {
     let folder = Folder::new();
     let experiment = [

@@ -35,6 +35,43 @@ fn names_stay_text() {
 }
 
 #[test]
+fn the_overview_stresses_the_quickest_at_the_best_energy() {
+    let experiment = [
+        ON_CHAIN,
+        &answering("α", "0 0 0", r#"{"solve": 1e-5}"#),
+        &answering("slow", "1 0 1", r#"{"solve": 3e-5, "optimal": true}"#),
+        &answering("quick", "1 0 1", r#"{"solve": 2e-5, "lower_bound": -1}"#),
+        &shell("broken", "false"),
+    ];
+    let folder = Folder::new();
+    folder.bench(&experiment.concat(), "--repeats 1").succeeds();
+    for (file, text) in [
+        (
+            "tables.md",
+            r"| 10.0 µs, +280% | 30.0 µs\* | **20.0 µs** | failed |",
+        ),
+        ("tables.tex", r"\textbf{20.0 µs}"),
+        ("tables.tex", r"& $-$1 &"),
+        ("tables.tex", r"α\else(U+03B1)\fi"),
+        ("report.html", "<strong>20.0 µs</strong>"),
+    ] {
+        let content = folder.read(&format!("out/test/{file}"));
+        assert!(content.contains(text), "{content}");
+    }
+}
+
+#[test]
+fn an_experiment_goes_on_when_nobody_reads_its_output() {
+    let folder = Folder::new();
+    folder.write("test.toml", ON_CHAIN);
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut command = folder.command("bench test.toml --output out --repeats 1");
+    command.stdout(closed.try_clone().unwrap()).stderr(closed);
+    assert!(command.status().unwrap().success());
+    assert_eq!(folder.runs()[0]["energy"], 5.0);
+}
+
+#[test]
 fn the_page_has_plots_and_pictures_and_loads_nothing() {
     let folder = Folder::new();
     folder

@@ -117,12 +117,57 @@ fn a_network_is_one_problem_as_arrays_as_dimacs_and_as_a_model_file() {
 #[test]
 fn a_command_gets_its_format_and_options() {
     let folder = Folder::new();
-    let experiment = "time_limit = 7\n[[instances]]\nsamples = ['noisy-disc.npz']\n[[solvers]]\nformats = ['lg']\noptions = { depth = 4 }\n\
-        command = ['sh', '-c', 'head -n 1 \"$0\" > seen; echo {depth} {time_limit} {threads} >> seen', '{model}']\n";
+    let experiment = "time_limit = 7\n[[instances]]\nsamples = ['noisy-disc.npz']\n[[solvers]]\nformats = ['lg']\noptions = { Depth2 = 4 }\n\
+        command = ['sh', '-c', 'head -n 1 \"$0\" > seen; echo ${unset}{Depth2} {time_limit} {threads} >> seen', '{model}']\n";
     folder.bench(experiment, "--threads 2").succeeds();
     assert_eq!(
         folder.read("seen").split_whitespace().collect::<Vec<_>>(),
         ["MARKOV", "4", "7", "2"]
+    );
+}
+
+#[test]
+fn a_command_gets_a_compressed_file_unpacked_and_a_glob_skips_hidden_files() {
+    let folder = Folder::new();
+    let model = mrfopt::io::read_model(folder.path("chain.LG"), &Default::default())
+        .unwrap()
+        .model;
+    mrfopt::io::write_model(&model, folder.path("packed.LG.gz"), None).unwrap();
+    folder.write("._packed.LG.gz", "no model");
+    let experiment = "strict = true\n[[instances]]\nfiles = ['*.gz']\n[[solvers]]\nformats = ['lg']\n\
+        command = ['sh', '-c', 'grep -q MARKOV \"$0\" && echo 1 0 1 > \"$1\"', '{model}', '{labels}']\n";
+    folder.bench(experiment, "--repeats 1").succeeds();
+    assert_eq!(texts(&folder.instances(), "name"), ["packed.LG.gz"]);
+}
+
+#[test]
+fn an_interruption_acts_while_an_instance_is_read() {
+    let folder = Folder::new();
+    // The manifest's file is a pipe that never delivers.
+    let about = "name = 's'\nabout = ''\ncredit = ''\nterms = ''\nhome = ''";
+    folder.write(
+        "manifest.toml",
+        &format!("[[sets]]\n{about}\nfiles = [{{ name = 'slow.LG', sha256 = '' }}]"),
+    );
+    folder.write("test.toml", "[[instances]]\ndata = ['slow.LG']");
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(folder.path("slow.LG"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command =
+        folder.command("bench test.toml --output out --manifest manifest.toml --data .");
+    let child = command.stderr(Stdio::piped()).spawn().unwrap();
+    // This waits until the other end is open.
+    let _writer = std::fs::File::create(folder.path("slow.LG")).unwrap();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("interrupted")
     );
 }
 
@@ -175,8 +220,20 @@ fn repeats_take_turns_and_an_interrupted_experiment_resumes() {
     folder
         .bench(&experiment, "--time-limit 9")
         .succeeds()
-        .says("Starting again");
+        .says("put aside");
     assert_eq!(folder.read("order"), "ababababab");
+    // That other command lost none of the interrupted one's runs.
+    folder
+        .bench(&experiment, "")
+        .succeeds()
+        .says("Resuming after 3 runs");
+    let is_left = |file: std::io::Result<std::fs::DirEntry>| {
+        file.unwrap()
+            .file_name()
+            .to_string_lossy()
+            .starts_with("unfinished")
+    };
+    assert!(!folder.path("out/test").read_dir().unwrap().any(is_left));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use anstream::eprintln;
 use anyhow::{anyhow, ensure};
 use glob::Pattern;
 use mrf_benches::{Generator, Recipe, workspace_root};
@@ -18,7 +19,7 @@ use crate::toml_file::TomlFile;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Group {
-    family: Option<String>,
+    pub(super) family: Option<String>,
     repeats: Option<NonZeroUsize>,
     generator: Option<Spanned<String>>,
     options: Option<Spanned<Table>>,
@@ -229,8 +230,15 @@ fn in_folder(folder: &Path, glob: &str) -> Found {
     if !paths[0].is_file() {
         let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(glob);
         paths = glob::glob(&pattern.to_string_lossy())?.collect::<Result<_, _>>()?;
+        // As in a shell. macOS leaves such files beside the real ones.
+        let is_hidden = |path: &Path| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
         paths.retain(|path| {
-            path.is_file() && path.extension().is_none_or(|extension| extension != "evid")
+            path.is_file()
+                && (!is_hidden(path) || is_hidden(glob.as_ref()))
+                && path.extension().is_none_or(|extension| extension != "evid")
         });
     }
     ensure!(

@@ -1,6 +1,8 @@
 //! An experiment file, checked and expanded into its instances and solvers.
 
+mod contender;
 mod instances;
+mod labels;
 mod solvers;
 mod sweep;
 
@@ -8,18 +10,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use anstream::eprintln;
 use anyhow::ensure;
 use glob::Pattern;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub(super) use contender::{Contender, Program};
 pub(super) use instances::{Origin, Plan};
-pub(super) use solvers::{Contender, Program};
 
 use super::Flags;
 use super::quoted::Quoted;
 use super::report::View;
-use super::results::Phase;
+use super::results::{Comparisons, Phase};
 use crate::toml_file::TomlFile;
 
 #[derive(Deserialize)]
@@ -32,7 +35,7 @@ struct Document {
     threads: Option<NonZeroUsize>,
     repeats: Option<NonZeroUsize>,
     warm: Option<NonZeroUsize>,
-    timed: Option<Vec<Phase>>,
+    timed: Option<Timed>,
     #[serde(default)]
     read_only: bool,
     #[serde(default)]
@@ -62,6 +65,20 @@ impl TryFrom<f64> for Positive {
     }
 }
 
+/// The phases that add up to a run's time.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "BTreeSet<Phase>")]
+struct Timed(Vec<Phase>);
+
+impl TryFrom<BTreeSet<Phase>> for Timed {
+    type Error = &'static str;
+
+    fn try_from(phases: BTreeSet<Phase>) -> Result<Self, Self::Error> {
+        let valid = (!phases.is_empty()).then(|| Self(phases.into_iter().collect()));
+        valid.ok_or("timed needs one or more of read, build and solve")
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Settings {
     /// What a solver is asked to keep to, in seconds.
@@ -83,17 +100,30 @@ pub(super) struct Experiment {
     pub(super) title: Option<String>,
     pub(super) settings: Settings,
     pub(super) tables: Vec<View>,
-    pub(super) ratios: Vec<[String; 2]>,
-    pub(super) fastest: BTreeMap<String, Vec<String>>,
-    pub(super) quoted: Option<Quoted>,
+    pub(super) comparisons: Comparisons,
     pub(super) instances: Vec<Plan>,
     pub(super) solvers: Vec<Contender>,
 }
 
 impl Experiment {
-    /// The numbers of repeats that its instances have.
-    pub(super) fn repeats(&self) -> BTreeSet<usize> {
-        self.instances.iter().map(|plan| plan.repeats).collect()
+    /// Its settings, in words.
+    pub(super) fn describe(&self) -> String {
+        let any_of = |counts: BTreeSet<usize>| {
+            Vec::from_iter(counts.iter().map(usize::to_string)).join(" or ")
+        };
+        let warm = match self.settings.warm {
+            1 => String::new(),
+            most => format!(
+                " A quick run is done up to {most} times in its process, so its time is a warm one."
+            ),
+        };
+        format!(
+            "Repeats: {}. Threads: {}. Time limit: {} s. Memory cap: {} GB.{warm}",
+            any_of(self.instances.iter().map(|plan| plan.repeats).collect()),
+            any_of(self.solvers.iter().map(|solver| solver.threads).collect()),
+            self.settings.time_limit,
+            self.settings.memory_bytes as f64 / 1e9,
+        )
     }
 
     pub(super) fn load(path: &Path, flags: &Flags) -> anyhow::Result<Self> {
@@ -112,59 +142,14 @@ impl Experiment {
 
         let defaults = solvers::Defaults {
             threads: flags.threads.or(document.threads).map_or(1, usize::from),
-            timed: (document.timed).unwrap_or_else(|| {
-                vec![if settings.read_only {
-                    Phase::Read
-                } else {
-                    Phase::Solve
-                }]
-            }),
+            timed: match (&document.timed, settings.read_only) {
+                (Some(timed), _) => timed.0.clone(),
+                (None, true) => vec![Phase::Read],
+                (None, false) => vec![Phase::Solve],
+            },
         };
         let mut solvers = solvers::expand(&file, &document.solvers, &defaults)?;
-        let labels = Vec::from_iter(solvers.iter().map(|solver| solver.info.label.as_str()));
-        let no_solver = |span, label: &str| {
-            file.error(
-                span,
-                format!("no solver has the label {label:?}; the labels are {labels:?}"),
-            )
-        };
-        let mut fastest = BTreeMap::<_, Vec<_>>::new();
-        for (name, globs) in &document.fastest {
-            for glob in globs {
-                if labels.contains(&name.as_str()) {
-                    return Err(
-                        file.error(glob.span(), format!("a solver has the label {name:?} too"))
-                    );
-                }
-                let pattern =
-                    [Pattern::new(glob.get_ref())
-                        .map_err(|error| file.error(glob.span(), error))?];
-                let members =
-                    Vec::from_iter(labels.iter().filter(|label| is_among(label, &pattern)));
-                ensure!(!members.is_empty(), no_solver(glob.span(), glob.get_ref()));
-                fastest
-                    .entry(name.clone())
-                    .or_default()
-                    .extend(members.iter().map(|label| label.to_string()));
-            }
-        }
-        let in_ratios = document
-            .ratios
-            .iter()
-            .flatten()
-            .map(|label| (label.span(), label.get_ref()));
-        let in_quoted = document.quoted.iter().flat_map(|quoted| {
-            quoted
-                .get_ref()
-                .solvers()
-                .map(|label| (quoted.span(), label))
-        });
-        for (span, label) in in_ratios.chain(in_quoted) {
-            ensure!(
-                labels.contains(&label.as_str()) || fastest.contains_key(label),
-                no_solver(span, label)
-            );
-        }
+        let comparisons = labels::comparisons(&file, &document, &solvers)?;
         let context = instances::Context {
             file: &file,
             folder: &folder,
@@ -174,6 +159,20 @@ impl Experiment {
             repeats: &|own| flags.repeats_or(own.or(document.repeats)),
         };
         let mut instances = context.expand(&document.instances)?;
+
+        let names = instances.iter().flat_map(|plan| [&plan.family, &plan.name]);
+        let names = Vec::from_iter(
+            names.chain(
+                document
+                    .instances
+                    .iter()
+                    .filter_map(|group| group.get_ref().family.as_ref()),
+            ),
+        );
+        let only = solvers.iter().flat_map(|solver| &solver.only);
+        note_idle("instance or family", only.chain(&flags.instances), &names);
+        let labels = Vec::from_iter(solvers.iter().map(|solver| &solver.info.label));
+        note_idle("solver", &flags.solvers, &labels);
 
         instances.retain(|plan| plan.is_among(&flags.instances));
         solvers.retain(|solver| is_among(&solver.info.label, &flags.solvers));
@@ -197,20 +196,29 @@ impl Experiment {
             tables: document
                 .tables
                 .unwrap_or_else(|| vec![View::Runs, View::Solvers]),
-            ratios: Vec::from_iter(
-                document
-                    .ratios
-                    .into_iter()
-                    .map(|pair| pair.map(Spanned::into_inner)),
-            ),
-            fastest,
-            quoted: document.quoted.map(Spanned::into_inner),
+            comparisons,
             file,
             folder,
             settings,
             instances,
             solvers,
         })
+    }
+}
+
+/// A pattern that selects nothing may be a slip, or be meant for other data or another experiment.
+fn note_idle<'a>(kind: &str, patterns: impl IntoIterator<Item = &'a Pattern>, names: &[&String]) {
+    for pattern in BTreeSet::from_iter(patterns) {
+        if !names
+            .iter()
+            .any(|name| is_among(name, std::slice::from_ref(pattern)))
+        {
+            let some = Vec::from_iter(BTreeSet::from_iter(names).into_iter().take(12));
+            eprintln!(
+                "No {kind} matches {:?}. Among them are {some:?}.",
+                pattern.as_str()
+            );
+        }
     }
 }
 

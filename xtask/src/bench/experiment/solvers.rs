@@ -12,10 +12,10 @@ use mrfopt::io::Format;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
-use super::{Positive, sweep};
+use super::{Contender, Positive, Program, Timed, sweep};
 use crate::bench::peers::Peer;
 use crate::bench::results::{Phase, SolverInfo};
-use crate::bench::run::{Options, configure, fill_placeholders};
+use crate::bench::run::{Options, PLACEHOLDERS, configure, fill_placeholders};
 use crate::toml_file::TomlFile;
 
 #[derive(Default, Deserialize)]
@@ -28,7 +28,7 @@ pub(super) struct Group {
     options: Option<Spanned<Table>>,
     threads: Option<Spanned<Value>>,
     formats: Option<Vec<Spanned<String>>>,
-    timed: Option<Vec<Phase>>,
+    timed: Option<Timed>,
     tolerance: Option<Positive>,
     #[serde(default)]
     only: Vec<Spanned<String>>,
@@ -39,44 +39,6 @@ pub(super) struct Group {
 pub(super) struct Defaults {
     pub(super) threads: usize,
     pub(super) timed: Vec<Phase>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Program {
-    /// A name in [`SOLVERS`].
-    Ours(&'static str),
-    Peer(&'static Peer),
-    /// The program and its arguments, with placeholders.
-    Command(Vec<String>),
-}
-
-impl Program {
-    /// Whether it reads a generated network's own arrays.
-    pub(crate) fn takes_networks(&self) -> bool {
-        matches!(
-            self,
-            Self::Ours(_)
-                | Self::Peer(Peer {
-                    takes_networks: true,
-                    ..
-                })
-        )
-    }
-}
-
-/// One solver with one choice of its options.
-#[derive(Debug)]
-pub(crate) struct Contender {
-    pub(crate) info: SolverInfo,
-    pub(crate) program: Program,
-    pub(crate) options: Options,
-    pub(crate) threads: usize,
-    /// Those that it reads, the preferred one first.
-    pub(crate) formats: Vec<Format>,
-    /// The relative error that its claims may have.
-    pub(crate) tolerance: f64,
-    /// The instances or families that it is run on.
-    pub(crate) only: Vec<Pattern>,
 }
 
 pub(super) fn expand(
@@ -205,10 +167,22 @@ impl Reader<'_> {
             Program::Ours(name) => self.at(given, configure(name, options).map(drop)),
             Program::Peer(peer) => self.at(given, peer.check(options)),
             Program::Command(words) => {
+                for name in options.keys() {
+                    let is_used = words
+                        .iter()
+                        .any(|word| word.contains(&format!("{{{name}}}")));
+                    let fault = match PLACEHOLDERS.contains(&name.as_str()) {
+                        true => Err(format!(
+                            "{{{name}}} is a placeholder already; rename the option"
+                        )),
+                        false => is_used.then_some(()).ok_or(format!(
+                            "the command has no {{{name}}}, so the option would do nothing"
+                        )),
+                    };
+                    self.at(given, fault)?;
+                }
                 let is_known = |name: &str| {
-                    let is_ours =
-                        ["model", "labels", "report", "time_limit", "threads"].contains(&name);
-                    (is_ours || options.contains_key(name)).then(String::new)
+                    (PLACEHOLDERS.contains(&name) || options.contains_key(name)).then(String::new)
                 };
                 let outcome = words
                     .iter()
@@ -272,8 +246,9 @@ impl Reader<'_> {
                         label,
                         timed: group
                             .timed
-                            .clone()
-                            .unwrap_or_else(|| defaults.timed.clone()),
+                            .as_ref()
+                            .map_or(&defaults.timed, |timed| &timed.0)
+                            .clone(),
                         unrounded: group.unrounded,
                     },
                     program: program.clone(),

@@ -30,7 +30,7 @@ struct Outcome {
 /// Of the scores only the mean and the lowest are kept, so photos that are held out stay unseen.
 pub(super) fn measure(data: &Path, flags: &Flags, results: &mut Results) -> anyhow::Result<()> {
     results.title = "Segmentation from scribbles, with the defaults".into();
-    results.ratios = vec![[THEIRS.into(), OURS.into()]];
+    results.comparisons.ratios = vec![[THEIRS.into(), OURS.into()]];
     results.tables = vec![
         View::Scores,
         if flags.peers {

@@ -23,7 +23,8 @@ type Times = [f64; 2];
 
 pub(super) fn measure(data: &Path, flags: &Flags, results: &mut Results) -> anyhow::Result<()> {
     results.title = "One more stroke, on one thread".into();
-    (results.ratios, results.tables) = (vec![WAYS.map(String::from)], vec![View::Ratios]);
+    (results.comparisons.ratios, results.tables) =
+        (vec![WAYS.map(String::from)], vec![View::Ratios]);
     let levels: [(_, fn(&Annotated) -> _); 2] = [("Segmenter", whole_job), ("GridCut", cut_alone)];
     let photos = Annotated::all(data, "sparse")?;
     for (level, strokes) in levels {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::table::html;
 
+const COLOURS: usize = 12;
 const SIZE: [f64; 2] = [520.0, 290.0];
 const ACROSS: Range<f64> = 68.0..500.0;
 const UP: Range<f64> = 246.0..14.0;
@@ -31,7 +32,6 @@ pub(super) struct Chart {
 
 /// The classes that give a solver its colour. Past the palette's end, a thin line tells solvers apart.
 pub(super) fn classes(solver: usize) -> String {
-    const COLOURS: usize = 12;
     format!(
         "c{}{}",
         solver % COLOURS,
@@ -41,6 +41,14 @@ pub(super) fn classes(solver: usize) -> String {
             ""
         }
     )
+}
+
+/// The style rules that fade the other lines while a solver's key is pointed at.
+pub(super) fn highlights() -> String {
+    let rule = |colour| {
+        format!(".chart:has(.key.c{colour}:hover) .series:not(.c{colour}) {{ opacity: .1 }}\n")
+    };
+    (0..COLOURS).map(rule).collect()
 }
 
 fn between(range: &Range<f64>, share: f64) -> f64 {
@@ -87,6 +95,7 @@ impl Chart {
         let (scale, unit) = match step {
             1e8.. => (1e9, "G"),
             1e5.. => (1e6, "M"),
+            1e4.. if self.y.end.abs() >= 1e6 => (1e6, "M"),
             _ => (1.0, ""),
         };
         let decimals = (-(step / scale).log10().floor()).max(0.0) as usize;
@@ -121,27 +130,26 @@ impl Chart {
             ),
             false => String::new(),
         };
+        // Lines without a mark often coincide, and then show through each other's gaps.
+        let dashes = match series.has_end_mark {
+            true => "none",
+            false => ["none", "11 4", "6 5", "2 3"][series.colour % 4],
+        };
         format!(
-            "<g class=\"series {}{}\"><title>{}</title><path d=\"M{x:.1} {y:.1}{steps}\"/>{mark}</g>\n",
+            "<g class=\"series {}{}\"><title>{}</title><path stroke-dasharray=\"{dashes}\" d=\"M{x:.1} {y:.1}{steps}\"/>{mark}</g>\n",
             classes(series.colour),
             if series.is_bound { " bound" } else { "" },
             html(&series.name),
         )
     }
 
-    pub(super) fn svg(&self) -> String {
-        let (
-            Range {
-                start: left,
-                end: right,
-            },
-            Range {
-                start: bottom,
-                end: top,
-            },
-        ) = (ACROSS, UP);
+    pub(super) fn svg(&self, title: &str) -> String {
+        let (left, right, bottom, top) = (ACROSS.start, ACROSS.end, UP.start, UP.end);
         let [width, height] = SIZE;
-        let mut svg = format!("<svg viewBox=\"0 0 {width} {height}\" role=img>\n");
+        let mut svg = format!(
+            "<svg viewBox=\"0 0 {width} {height}\" role=img aria-label=\"{}\">\n",
+            html(title)
+        );
         for tick in self.x_ticks() {
             let (x, label) = (self.across(tick), (self.x_label)(tick));
             svg += &format!(

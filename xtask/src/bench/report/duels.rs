@@ -1,4 +1,4 @@
-//! Two solvers on one instance, where their answers may differ: time, energy and memory together.
+//! Solvers side by side on each instance, where their answers may differ: time, energy and memory together.
 
 use super::figures;
 use crate::bench::cell::Cell;
@@ -9,13 +9,45 @@ fn quotient(first: Option<f64>, second: Option<f64>) -> String {
     figures::ratio(first.zip(second).map(|(first, second)| first / second))
 }
 
-fn time_or_outcome(cell: &Cell<'_>) -> String {
-    cell.seconds()
-        .map_or_else(|| cell.run().outcome(), figures::time)
-}
-
 fn energy(cell: &Cell<'_>) -> Option<f64> {
     cell.median(|run| run.energy)
+}
+
+/// A column for each solver. The quickest to the best energy is stressed.
+pub(super) fn overview(results: &Results) -> Table {
+    let title = "Times, with any excess over the best energy; * is proved optimal";
+    let mut table = Table::new(title, &["Instance"], &[]);
+    table
+        .columns
+        .extend(results.solvers.iter().map(|solver| solver.label.clone()));
+    for instance in &results.instances {
+        let (mut row, mut at_best) = (vec![instance.name.clone()], Vec::new());
+        for (number, solver) in results.solvers.iter().enumerate() {
+            let Some(cell) = instance.cell(&solver.label) else {
+                row.push(figures::NONE.into());
+                continue;
+            };
+            let (run, best) = (cell.run(), results.best_energy(instance, solver));
+            let remark = match (run.energy, best) {
+                _ if cell.has_failed() => String::new(),
+                (None, Some(_)) => ", no labelling".into(),
+                (Some(energy), Some(best)) if !instance.reaches(energy, best) => {
+                    format!(", {}", figures::excess(Some(energy), Some(best)))
+                }
+                _ => {
+                    at_best.extend(cell.seconds().map(|seconds| (seconds, number)));
+                    if run.optimal { "*" } else { "" }.into()
+                }
+            };
+            row.push(cell.time_or_outcome() + &remark);
+        }
+        let quickest = at_best.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        table
+            .stressed
+            .extend(quickest.map(|(_, number)| [table.rows.len(), number]));
+        table.rows.push(row);
+    }
+    table
 }
 
 /// Each pair of `ratios` on each instance that both take.
@@ -35,7 +67,7 @@ pub(super) fn duels(results: &Results) -> Table {
         &columns,
     );
     for instance in &results.instances {
-        for pair in &results.ratios {
+        for pair in &results.comparisons.ratios {
             let [Some(first), Some(second)] =
                 pair.each_ref().map(|name| results.cell(instance, name))
             else {
@@ -44,8 +76,8 @@ pub(super) fn duels(results: &Results) -> Table {
             table.rows.push(vec![
                 instance.name.clone(),
                 pair.join(" / "),
-                time_or_outcome(&first),
-                time_or_outcome(&second),
+                first.time_or_outcome(),
+                second.time_or_outcome(),
                 quotient(first.seconds(), second.seconds()),
                 figures::energy(energy(&second)),
                 figures::excess(energy(&second), energy(&first)),
@@ -58,7 +90,11 @@ pub(super) fn duels(results: &Results) -> Table {
 }
 
 pub(super) fn quoted(results: &Results) -> Table {
-    let label = results.quoted.as_ref().map_or("", |quoted| &quoted.label);
+    let label = results
+        .comparisons
+        .quoted
+        .as_ref()
+        .map_or("", |quoted| &quoted.label);
     let columns = [
         &format!("{label}, scaled"),
         "To its energy",
@@ -73,7 +109,7 @@ pub(super) fn quoted(results: &Results) -> Table {
         &["Instance", "Solver"],
         &columns,
     );
-    let Some(quoted) = &results.quoted else {
+    let Some(quoted) = &results.comparisons.quoted else {
         return table;
     };
     for instance in &results.instances {
@@ -97,7 +133,7 @@ pub(super) fn quoted(results: &Results) -> Table {
                 figures::time(seconds),
                 arrival.map_or("never".into(), figures::time),
                 quotient(seconds, arrival),
-                time_or_outcome(&cell),
+                cell.time_or_outcome(),
                 quotient(seconds, cell.seconds()),
                 figures::excess(energy(&cell), Some(given.energy)),
                 quotient(

@@ -1,6 +1,6 @@
 //! The report as one page, which loads nothing else and runs no script.
 
-use super::chart::{Chart, classes};
+use super::chart::{Chart, classes, highlights};
 use super::{View, figures, plots, views};
 use crate::bench::results::{Instance, Results, Status};
 use crate::table::html;
@@ -29,7 +29,7 @@ fn figure(results: &Results, caption: &str, chart: &Chart) -> String {
     format!(
         "<figure class=chart><figcaption>{}</figcaption>{}<div class=keys>{}</div></figure>\n",
         html(caption),
-        chart.svg(),
+        chart.svg(caption),
         String::from_iter(keys),
     )
 }
@@ -49,7 +49,10 @@ fn pictures(results: &Results, instance: &Instance) -> String {
     let figures = groups.iter().filter(|group| !group.0.is_empty()).map(|(picture, keys)| {
         format!("<figure><img alt=labelling src=\"data:image/png;base64,{}\"><figcaption class=keys>{keys}</figcaption></figure>\n", html(picture))
     });
-    format!("<div class=pictures>{}</div>\n", String::from_iter(figures))
+    match String::from_iter(figures) {
+        none if none.is_empty() => none,
+        figures => format!("<div class=pictures>{figures}</div>\n"),
+    }
 }
 
 fn section(results: &Results, number: usize, instance: &Instance) -> String {
@@ -90,7 +93,7 @@ fn section(results: &Results, number: usize, instance: &Instance) -> String {
         ),
     };
     format!(
-        "<section id=instance{number}><h3>{}</h3><p class=aside>{}</p>\n<div class=row>{}{}</div>\n{}{refusals}</section>\n",
+        "<section id=instance{number}><h3>{}</h3><p class=aside>{}</p>\n<div class=instance>{}{}\n{}</div>{refusals}</section>\n",
         html(&instance.name),
         html(&facts.join(" · ")),
         chart.unwrap_or_default(),
@@ -103,12 +106,19 @@ pub(super) fn page(results: &Results) -> String {
     let title = html(&results.title);
     let mut page = format!(
         "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title>\n<style>\n{}</style>\n<h1>{title}</h1>\n<p><code>{}</code></p>\n<p class=aside>{}<br>{}</p>\n",
+         <title>{title}</title>\n<style>\n{}{}</style>\n<h1>{title}</h1>\n<p><code>{}</code></p>\n<p class=aside>{}<br>{}</p>\n",
         include_str!("style.css"),
+        highlights(),
         html(&results.command),
         html(&results.provenance()),
         html(&results.method()),
     );
+    if !results.definition.is_empty() {
+        let lines = Vec::from_iter(results.definition.lines().map(html)).join("\n");
+        page += &format!(
+            "<details><summary>The experiment's file</summary><pre>{lines}</pre></details>\n"
+        );
+    }
     for table in results.views([View::Failures]) {
         page += &format!(
             "<section class=failures><h2>{}</h2>{}</section>\n",
@@ -117,18 +127,20 @@ pub(super) fn page(results: &Results) -> String {
         );
     }
     // The runs are shown with their instances.
+    let is_summary = |view: &View| ![View::Runs, View::Overview, View::Failures].contains(view);
     let summaries = results
         .tables
         .iter()
         .copied()
-        .filter(|view| ![View::Runs, View::Failures].contains(view));
+        .filter(is_summary)
+        .chain([View::Overview]);
     for table in results.views(summaries) {
-        page += &format!("<h2>{}</h2>\n{}", table.title, table.html());
+        page += &format!("<h2>{}</h2>\n{}", html(&table.title), table.html());
     }
     let profiles = plots::profiles(results);
     if !profiles.is_empty() {
         page += "<h2>Performance profiles</h2>\n<p class=aside>The share of all instances on which a solver gets there \
-                 within a factor of the quickest solver's time. Higher is better. Lines at one level are drawn slightly apart.</p>\n<div class=row>";
+                 within a factor of the quickest solver's time. Higher is better. Point at a name to pick out its line.</p>\n<div class=row>";
         page.extend(
             profiles
                 .iter()

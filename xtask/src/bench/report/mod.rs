@@ -6,11 +6,14 @@ mod duels;
 pub(super) mod figures;
 mod html;
 mod plots;
+mod sizes;
 mod speed;
 mod views;
 
 use std::fs;
 use std::path::Path;
+
+use anstream::{print, println};
 
 pub(super) use views::View;
 
@@ -63,14 +66,10 @@ impl Results {
         tables.filter(|table| !table.rows.is_empty()).collect()
     }
 
-    /// The experiment's own tables, and any failures.
-    fn chosen_tables(&self) -> Vec<Table> {
-        let chosen = self
-            .tables
-            .iter()
-            .copied()
-            .filter(|&view| view != View::Failures);
-        self.views(chosen.chain([View::Failures]))
+    /// The experiment's own tables, then those of `more` that are not among them.
+    fn tables_with(&self, more: &[View]) -> Vec<Table> {
+        let more = more.iter().filter(|view| !self.tables.contains(view));
+        self.views(self.tables.iter().chain(more).copied())
     }
 }
 
@@ -81,15 +80,20 @@ pub(super) fn print(results: &Results) {
         results.provenance(),
         plain(&results.method())
     );
-    for table in results.chosen_tables() {
+    let own = results.views(results.tables.iter().copied());
+    let fallback = if own.is_empty() {
+        &[View::Runs, View::Failures][..]
+    } else {
+        &[View::Failures]
+    };
+    for table in results.tables_with(fallback) {
         print!("\n{}", table.for_terminal());
     }
 }
 
 /// The result file of the report that is replaced becomes `previous.json`.
 pub(super) fn write(results: &Results, folder: &Path) -> anyhow::Result<()> {
-    let mut tables = results.chosen_tables();
-    tables.extend(results.views((!results.tables.contains(&View::Runs)).then_some(View::Runs)));
+    let tables = results.tables_with(&[View::Failures, View::Overview, View::Runs]);
     let sections = tables
         .iter()
         .map(|table| format!("\n## {}\n\n{}", markdown(&table.title), table.markdown()));
@@ -116,7 +120,7 @@ pub(super) fn write(results: &Results, folder: &Path) -> anyhow::Result<()> {
         (
             "tables.tex",
             format!(
-                "% Needs \\usepackage{{booktabs}} and \\usepackage[T1]{{fontenc}}.\n{}",
+                "% Needs \\usepackage{{booktabs,longtable}} and \\usepackage[T1]{{fontenc}}.\n{}",
                 String::from_iter(comments.chain(tabulars))
             ),
         ),

@@ -126,18 +126,13 @@ fn profile(
         }
     }
     let end = (highest(factors.iter().flatten().copied())? * 1.5).max(2.2);
-    let solver_count = results.solvers.len() as f64;
     let series = factors
         .into_iter()
         .enumerate()
         .filter(|(_, factors)| !factors.is_empty())
         .map(|(colour, mut factors)| {
             factors.sort_by(f64::total_cmp);
-            // Lines at one level would hide each other.
-            let apart =
-                (0.5 * (solver_count - 1.0) - colour as f64) * (7.0 / solver_count).min(1.0);
-            let share =
-                |count: usize| 100.0 * count as f64 / results.instances.len() as f64 + apart;
+            let share = |count: usize| 100.0 * count as f64 / results.instances.len() as f64;
             let steps = factors
                 .iter()
                 .zip(1..)
@@ -157,14 +152,11 @@ fn profile(
         });
     Some(Chart {
         x: 1.0..end,
-        y: -5.0..105.0,
+        y: -2.0..102.0,
         x_title: "Time over that of the quickest solver",
-        x_label: |factor| {
-            if factor < 1e4 {
-                format!("{factor:.0}x")
-            } else {
-                format!("{factor:.0e}x")
-            }
+        x_label: |factor| match factor {
+            ..0.9e6 => format!("{factor:.0}x"),
+            _ => format!("{:.0}M x", factor / 1e6),
         },
         y_suffix: "%",
         level: None,

@@ -27,13 +27,15 @@ fn paired(
 pub(super) fn columns_of_times(results: &Results) -> Vec<&String> {
     let was_run = |label: &String| results.solvers.iter().any(|solver| solver.label == *label);
     let is_shown = |label: &&String| {
-        results.ratios.as_flattened().contains(label)
+        results.comparisons.ratios.as_flattened().contains(label)
             || !results
+                .comparisons
                 .fastest
                 .values()
                 .any(|members| members.contains(label))
     };
     let groups = results
+        .comparisons
         .fastest
         .iter()
         .filter(|(_, members)| members.iter().any(was_run));
@@ -89,6 +91,7 @@ pub(super) fn families(results: &Results) -> Table {
     let was_run = |label| timed.contains(&label);
     let ratios = Vec::from_iter(
         results
+            .comparisons
             .ratios
             .iter()
             .filter(|pair| pair.iter().all(was_run)),
@@ -107,32 +110,34 @@ pub(super) fn families(results: &Results) -> Table {
     for (family, instances) in &families {
         let mut row = vec![family.to_string(), instances.len().to_string()];
         let mut means = Vec::new();
-        let mut add = |values: Vec<f64>, show: fn(Option<f64>) -> String, has_range: bool| {
-            let mean = geometric_mean(values.iter().copied());
-            let mut cell = show(mean);
-            if has_range && values.len() > 1 {
-                let [low, high] = [
-                    lowest(values.iter().copied()),
-                    highest(values.iter().copied()),
-                ]
-                .map(show);
-                cell += &format!(" ({low} to {high})").replace('x', "");
-            }
-            if (1..instances.len()).contains(&values.len()) {
-                cell += &format!(" on {} only", values.len());
-            }
-            row.push(cell);
-            means.push(mean.filter(|_| values.len() == instances.len()));
+        let mut add = |values: Vec<f64>, cell: String| {
+            let count = values.len();
+            row.push(match (1..instances.len()).contains(&count) {
+                true => format!("{cell} on {count} only"),
+                false => cell,
+            });
+            means.push(geometric_mean(values).filter(|_| count == instances.len()));
         };
         for solver in &timed {
-            add(times(results, instances, solver), figures::time, false);
+            let times = times(results, instances, solver);
+            let first = instances
+                .iter()
+                .find_map(|instance| results.cell(instance, solver));
+            let cell = match (geometric_mean(times.iter().copied()), first) {
+                (None, Some(failed)) => failed.time_or_outcome(),
+                (mean, _) => figures::time(mean),
+            };
+            add(times, cell);
         }
         for pair in &ratios {
-            add(
-                quotients(&paired(results, instances, pair)).collect(),
-                figures::ratio,
-                true,
-            );
+            let pairs = paired(results, instances, pair);
+            let mut cell = figures::ratio(geometric_mean(quotients(&pairs)));
+            if pairs.len() > 1 {
+                let [low, high] =
+                    [lowest(quotients(&pairs)), highest(quotients(&pairs))].map(figures::ratio);
+                cell += &format!(" ({low} to {high})").replace('x', "");
+            }
+            add(quotients(&pairs).collect(), cell);
         }
         for (cell, pair) in row[2 + timed.len()..].iter_mut().zip(&ratios) {
             *cell += &caveat(results, instances, pair);
@@ -173,7 +178,7 @@ pub(super) fn ratios(results: &Results) -> Table {
     ];
     let mut table = Table::new("Ratios of times", &["Family", "First / second"], &columns);
     for (family, instances) in results.families() {
-        for pair in &results.ratios {
+        for pair in &results.comparisons.ratios {
             let pairs = paired(results, &instances, pair);
             if pairs.is_empty() {
                 continue;
@@ -229,50 +234,6 @@ pub(super) fn phases(results: &Results) -> Table {
                 mean(|run| run.solve),
             ];
             table.rows.extend((!cells.is_empty()).then_some(row));
-        }
-    }
-    table
-}
-
-/// Each generated instance against the first of its family.
-pub(super) fn growth(results: &Results) -> Table {
-    let columns = [
-        "Variables",
-        "Over the first",
-        "Time",
-        "Over the first",
-        "Peak memory",
-        "Bytes a variable beyond the input",
-    ];
-    let mut table = Table::new("Growth with size", &["Instance", "Solver"], &columns);
-    for (_, mut instances) in results.families() {
-        instances.retain(|instance| instance.generated);
-        for solver in &results.solvers {
-            let cells = Vec::from_iter(
-                instances
-                    .iter()
-                    .filter_map(|instance| Some((instance, instance.cell(&solver.label)?))),
-            );
-            for (instance, cell) in &cells {
-                let (first, first_cell) = &cells[0];
-                table.rows.push(vec![
-                    instance.name.clone(),
-                    solver.label.clone(),
-                    instance.variables.to_string(),
-                    figures::ratio(instance.variables as f64 / first.variables as f64),
-                    cell.seconds()
-                        .map_or_else(|| cell.run().outcome(), figures::time),
-                    figures::ratio(
-                        cell.seconds()
-                            .zip(first_cell.seconds())
-                            .map(|(own, first)| own / first),
-                    ),
-                    figures::bytes(cell.peak_bytes()),
-                    cell.added_bytes().map_or(NONE.into(), |bytes| {
-                        figures::significant(bytes / instance.variables as f64, 3)
-                    }),
-                ]);
-            }
         }
     }
     table

@@ -4,7 +4,7 @@ use mrfopt::relative_gap;
 use serde::{Deserialize, Serialize};
 
 use super::figures::{self, NONE};
-use super::{duels, speed};
+use super::{duels, sizes, speed};
 use crate::bench::cell::Cell;
 use crate::bench::results::{Instance, Results, SolverInfo};
 use crate::bench::statistics::{highest, median};
@@ -15,6 +15,7 @@ use crate::table::Table;
 #[serde(rename_all = "lowercase")]
 pub(crate) enum View {
     Runs,
+    Overview,
     Solvers,
     Answers,
     Families,
@@ -32,15 +33,16 @@ impl View {
     pub(crate) fn table(self, results: &Results) -> Table {
         match self {
             Self::Runs => runs(results),
+            Self::Overview => duels::overview(results),
             Self::Solvers => solvers(results),
             Self::Answers => answers(results),
             Self::Families => speed::families(results),
             Self::Ratios => speed::ratios(results),
             Self::Phases => speed::phases(results),
-            Self::Growth => speed::growth(results),
+            Self::Growth => sizes::growth(results),
             Self::Duels => duels::duels(results),
             Self::Quoted => duels::quoted(results),
-            Self::Memory => memory(results),
+            Self::Memory => sizes::memory(results),
             Self::Scores => scores(results),
             Self::Failures => failures(results),
         }
@@ -187,39 +189,6 @@ fn answers(results: &Results) -> Table {
                 .rows
                 .extend(row.map(|row| [vec![family.into(), solver.label.clone()], row].concat()));
         }
-    }
-    table
-}
-
-/// Of the generated networks.
-fn memory(results: &Results) -> Table {
-    const NODE_BYTES: f64 = 32.0;
-    let mut table = Table::new(
-        "Bytes an arc beyond the input, after 32 a node",
-        &["Instance"],
-        &["Nodes", "Arcs"],
-    );
-    let solvers = speed::columns_of_times(results);
-    table.columns.extend(solvers.iter().copied().cloned());
-    for instance in &results.instances {
-        let Some(arcs) = instance.arcs else { continue };
-        let bytes = solvers.iter().map(|solver| {
-            let added = results
-                .cell(instance, solver)
-                .and_then(|cell| cell.added_bytes());
-            added.map_or(NONE.into(), |bytes| {
-                format!(
-                    "{:.1}",
-                    (bytes - NODE_BYTES * instance.variables as f64) / arcs as f64
-                )
-            })
-        });
-        let row = [
-            instance.name.clone(),
-            instance.variables.to_string(),
-            arcs.to_string(),
-        ];
-        table.rows.push(row.into_iter().chain(bytes).collect());
     }
     table
 }

@@ -15,6 +15,9 @@ use crate::bench::statistics::{highest, lowest, rounded};
 /// The most points of a trace that are kept, beside its last.
 const TRACE_POINTS: usize = 200;
 
+/// The shortest time. One that is reported as 0 would make ratios infinite.
+const TICK: f64 = 1e-9;
+
 /// Keeps points at times that grow by a constant factor, as the plots' time axes do.
 fn thinned(trace: Vec<Point>) -> Vec<Point> {
     let (count, end) = (trace.len(), trace.last().map_or(0.0, |point| point.0));
@@ -54,7 +57,9 @@ pub(super) fn evaluate(
     );
     let stop = report.stop.unwrap_or_default();
     let mut run = Run {
-        seconds: timed.reduce(|sum, seconds| sum + seconds).map(rounded),
+        seconds: timed
+            .reduce(|sum, seconds| sum + seconds)
+            .map(|seconds| rounded(seconds.max(TICK))),
         read: report.read.map(rounded),
         build: report.build.map(rounded),
         solve: report.solve.map(rounded),

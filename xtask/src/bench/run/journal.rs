@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use anstream::eprintln;
 use anyhow::Context;
 
 use crate::bench::results::{Instance, Run};
+use crate::system::write_text;
 
 /// A fingerprint on the first line, and then an instance with one run on each.
 pub(crate) struct Journal {
@@ -17,34 +19,57 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// Keeps the runs that are there if they have this fingerprint.
+    /// Takes up the runs that have this fingerprint. Those of another are put aside for their own command.
     pub(super) fn open(folder: &Path, fingerprint: &str, is_restart: bool) -> anyhow::Result<Self> {
         let path = folder.join("unfinished.jsonl");
-        let mut file = File::options().append(true).create(true).open(&path)?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path)?;
         file.try_lock()
             .with_context(|| format!("another experiment is writing to {}", folder.display()))?;
-        let text = String::from_utf8_lossy(&fs::read(&path)?).into_owned();
-        let mut earlier: HashMap<String, Instance> = HashMap::new();
-        if !is_restart && text.lines().next() == Some(fingerprint) {
-            // A line that was cut short is not an instance.
-            for mut line in text.lines().flat_map(serde_json::from_str::<Instance>) {
-                let runs = std::mem::take(&mut line.runs);
-                earlier
-                    .entry(line.name.clone())
-                    .or_insert(line)
-                    .runs
-                    .extend(runs);
-            }
-            let count: usize = earlier.values().map(|instance| instance.runs.len()).sum();
-            eprintln!("Resuming after {count} runs; --restart would discard them.");
-        } else {
-            if !is_restart && text.lines().nth(1).is_some() {
+        let aside = |fingerprint: &str| {
+            let name =
+                String::from_iter(fingerprint.chars().filter(char::is_ascii_hexdigit).take(12));
+            folder.join(format!("unfinished-{name}.jsonl"))
+        };
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let mut text = String::from_utf8_lossy(&bytes).into_owned();
+        if is_restart || text.lines().next() != Some(fingerprint) {
+            if let Some((other, _)) = text.split_once('\n').filter(|_| !is_restart) {
+                write_text(&aside(other), &text)?;
                 eprintln!(
-                    "Starting again: the experiment, its files or the code changed since it was interrupted."
+                    "The interrupted runs here are of other settings, files or code. They are put aside."
                 );
             }
+            let own = fs::read_to_string(aside(fingerprint)).ok();
+            text = own
+                .filter(|_| !is_restart)
+                .unwrap_or_else(|| fingerprint.into());
             file.set_len(0)?;
-            file.write_all(fingerprint.as_bytes())?;
+            file.write_all(text.as_bytes())?;
+            if aside(fingerprint).exists() {
+                fs::remove_file(aside(fingerprint))?;
+            }
+        }
+        let mut earlier: HashMap<String, Instance> = HashMap::new();
+        // Neither the fingerprint nor a line that was cut short is an instance.
+        for mut line in text.lines().flat_map(serde_json::from_str::<Instance>) {
+            let runs = std::mem::take(&mut line.runs);
+            earlier
+                .entry(line.name.clone())
+                .or_insert(line)
+                .runs
+                .extend(runs);
+        }
+        if let count @ 1.. = earlier
+            .values()
+            .map(|instance| instance.runs.len())
+            .sum::<usize>()
+        {
+            eprintln!("Resuming after {count} runs; --restart would discard them.");
         }
         Ok(Self {
             path,

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::process::{End, watch};
-use super::protocol::{Report, Request, fill_placeholders};
+use super::protocol::{PLACEHOLDERS, Report, Request, fill_placeholders};
 use crate::bench::experiment::Program;
 use crate::bench::peers;
 use crate::bench::results::{Run, Status};
@@ -50,14 +50,14 @@ impl Request {
             }
             Program::Peer(peer) => self.given_to(peers::adapter(peer.name)),
             Program::Command(words) => {
-                let value = |name: &str| match name {
-                    "model" => Some(self.model.display().to_string()),
-                    "labels" => Some(self.labels.display().to_string()),
-                    "report" => Some(self.report.display().to_string()),
-                    "time_limit" => Some(self.time_limit.to_string()),
-                    "threads" => Some(self.threads.to_string()),
-                    option => self.options.get(option).cloned(),
-                };
+                let paths = [&self.model, &self.labels, &self.report]
+                    .map(|path| path.display().to_string());
+                let own = paths
+                    .into_iter()
+                    .chain([self.time_limit.to_string(), self.threads.to_string()]);
+                let mut values = self.options.clone();
+                values.extend(PLACEHOLDERS.map(String::from).into_iter().zip(own));
+                let value = |name: &str| values.get(name).cloned();
                 let words = words.iter().map(|word| fill_placeholders(word, value));
                 let words = words.collect::<anyhow::Result<Vec<_>>>()?;
                 let is_path = words[0].contains(std::path::is_separator);
@@ -115,7 +115,7 @@ impl Request {
         } else {
             b"{}".into()
         };
-        let mut report: Report = match serde_json::from_slice(&text) {
+        let mut report = match Report::parse(&String::from_utf8_lossy(&text)) {
             Ok(report) => report,
             Err(error) => {
                 return unanswered(

@@ -13,12 +13,13 @@ mod worker;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anstream::eprintln;
 use tempfile::TempDir;
 
 pub(super) use journal::Journal;
 pub(super) use launch::Caps;
 pub(super) use process::{catch_signals, unless_interrupted};
-pub(super) use protocol::{Options, Request, fill_placeholders};
+pub(super) use protocol::{Options, PLACEHOLDERS, Request, fill_placeholders};
 pub(super) use worker::configure;
 pub(crate) use worker::work;
 
@@ -62,7 +63,12 @@ fn fingerprint(experiment: &Experiment, data: Option<&Path>) -> anyhow::Result<S
         &experiment.file.text,
         &experiment.settings,
         &experiment.solvers,
-        experiment.repeats(),
+        Vec::from_iter(
+            experiment
+                .instances
+                .iter()
+                .map(|plan| (&plan.name, plan.repeats)),
+        ),
         data,
         stamps,
     );
@@ -78,6 +84,9 @@ impl<'a> Runner<'a> {
     ) -> anyhow::Result<Self> {
         let journal = Journal::open(folder, &fingerprint(experiment, data)?, is_restart)?;
         let scratch = std::path::absolute(folder)?.join("unfinished-files");
+        if scratch.exists() {
+            fs::remove_dir_all(&scratch)?;
+        }
         create_folder(&scratch)?;
         Ok(Self {
             experiment,
@@ -104,7 +113,7 @@ impl<'a> Runner<'a> {
                     ))
                 );
             }
-            if let Some(quoted) = &self.experiment.quoted {
+            if let Some(quoted) = &self.experiment.comparisons.quoted {
                 quoted.note_arrivals(&mut instance);
             }
             instances.push(instance);

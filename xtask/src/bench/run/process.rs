@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use anstream::eprintln;
 use anyhow::ensure;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -16,6 +17,8 @@ use crate::bench::machine::bytes;
 
 /// How often the memory is looked at. An exit is noticed at once.
 const WATCH: Duration = Duration::from_millis(10);
+
+const INTERRUPTION: &str = "interrupted; the same command resumes an experiment";
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
@@ -27,14 +30,20 @@ pub(crate) fn catch_signals() -> std::io::Result<()> {
         flag::register_conditional_default(signal, INTERRUPTED.clone())?;
         flag::register(signal, INTERRUPTED.clone())?;
     }
+    // Making or reading a large instance takes long, and never asks. A run has been ended by then.
+    std::thread::spawn(|| {
+        while unless_interrupted().is_ok() {
+            std::thread::sleep(10 * WATCH);
+        }
+        std::thread::sleep(70 * WATCH);
+        eprintln!("error: {INTERRUPTION}");
+        std::process::exit(1);
+    });
     Ok(())
 }
 
 pub(crate) fn unless_interrupted() -> anyhow::Result<()> {
-    ensure!(
-        !INTERRUPTED.load(Ordering::SeqCst),
-        "interrupted; the same command resumes an experiment"
-    );
+    ensure!(!INTERRUPTED.load(Ordering::SeqCst), INTERRUPTION);
     Ok(())
 }
 
@@ -99,6 +108,7 @@ pub(super) fn watch(
         .stderr(log);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    unless_interrupted()?;
     let start = Instant::now();
     let watched = |end, peak_bytes| {
         Ok(Watched {

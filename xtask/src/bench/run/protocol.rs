@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::bail;
 use serde::{Deserialize, Serialize};
 
 use crate::bench::results::Point;
@@ -56,12 +56,27 @@ pub(crate) struct Report {
     pub(crate) trace: Vec<Point>,
 }
 
-/// Replaces each `{name}` by its value. Other braces stay, so a word may hold a script.
+impl Report {
+    /// Python and others write an infinite number as `Infinity`, which JSON lacks. It counts as none.
+    pub(super) fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(
+            &text
+                .replace("-Infinity", "null")
+                .replace("Infinity", "null"),
+        )
+    }
+}
+
+/// What a command can name in braces, beside its options.
+pub(crate) const PLACEHOLDERS: [&str; 5] = ["model", "labels", "report", "time_limit", "threads"];
+
+/// Replaces each `{name}` by its value. A lower-case word that has none is taken for a mistake.
+/// Other braces stay, and so does a shell's `${name}`, so a word may hold a script.
 pub(crate) fn fill_placeholders(
     word: &str,
     value: impl Fn(&str) -> Option<String>,
 ) -> anyhow::Result<String> {
-    let is_name = |name: &str| {
+    let is_word = |name: &str| {
         !name.is_empty()
             && name
                 .chars()
@@ -70,13 +85,13 @@ pub(crate) fn fill_placeholders(
     let mut pieces = word.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        filled += &match piece.split_once('}').filter(|(name, _)| is_name(name)) {
-            Some((name, rest)) => {
-                value(name)
-                    .with_context(|| format!("{{{name}}} is neither a placeholder nor an option"))?
-                    + rest
+        let braced = piece.split_once('}').filter(|_| !filled.ends_with('$'));
+        filled += &match braced.map(|(name, rest)| (name, value(name), rest)) {
+            Some((_, Some(value), rest)) => value + rest,
+            Some((name, ..)) if is_word(name) => {
+                bail!("{{{name}}} is neither a placeholder nor an option")
             }
-            None => format!("{{{piece}"),
+            _ => format!("{{{piece}"),
         };
     }
     Ok(filled)

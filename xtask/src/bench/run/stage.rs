@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use mrf_benches::{Arrays, Cost, Recipe};
-use mrfopt::io::{Format, ReadOptions, read_model, write_model};
+use mrfopt::io::{Format, ReadOptions, decompressed, read_model, write_model};
 use mrfopt::{Model, Pairwise, Workers};
 use tempfile::TempDir;
 
 use super::protocol::CostType;
 use crate::bench::experiment::{Contender, Origin, Plan};
-use crate::system::{is_xz, open};
 
 #[derive(Clone)]
 pub(super) struct ModelFile {
@@ -52,12 +51,12 @@ impl Staged {
                 generate::<i32>(recipe, CostType::I32, plan.format, folder.path())?
             }
             Origin::File(path, entry) => {
-                let plain = unpack(path, folder.path())?;
                 let options = ReadOptions {
                     format: plan.format,
                     ..ReadOptions::default()
                 };
                 entry.iter().try_for_each(|entry| entry.verify(path))?;
+                let plain = unpack(path, folder.path())?;
                 let read = read_model(&plain, &options)?;
                 if entry.as_ref().is_some_and(|entry| entry.maximise) {
                     let model = negated(&read.model)?;
@@ -156,12 +155,19 @@ fn generate<T: Cost>(
 
 /// A file of the content of `path`, with its evidence, so that no solver's time includes unpacking.
 fn unpack(path: &Path, folder: &Path) -> anyhow::Result<PathBuf> {
-    if !is_xz(path) {
+    let plain = folder.join(path.file_stem().unwrap_or_default());
+    let copy = || match decompressed(File::open(path)?)? {
+        Some(mut content) if Format::of_path(&plain) == Format::of_path(path) => {
+            std::io::copy(&mut content, &mut File::create(&plain)?).map(Some)
+        }
+        _ => Ok(None),
+    };
+    if copy()
+        .with_context(|| format!("cannot read {}", path.display()))?
+        .is_none()
+    {
         return Ok(path.to_owned());
     }
-    let plain = folder.join(path.file_stem().unwrap_or_default());
-    std::io::copy(&mut open(path)?, &mut File::create(&plain)?)
-        .with_context(|| format!("cannot unpack {}", path.display()))?;
     let evidence = path.with_extension("evid");
     if evidence.exists() {
         fs::copy(
