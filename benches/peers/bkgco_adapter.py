@@ -1,9 +1,19 @@
 """bkgco: expansion or swap moves to convergence, in the narrowest type that is exact."""
 
+import math
+from collections.abc import Callable
+
 import bkgco
 import numpy as np
 from problem import Problem, read_problem
 from protocol import Answer, Clock, Request, Unsupported, serve
+
+
+def while_it_falls(cycles: Callable[[int], float]) -> None:
+    """With floats its own loop may never end."""
+    energy = math.inf
+    while (lower := cycles(1)) < energy:
+        energy = lower
 
 
 def run(problem: Problem, request: Request, clock: Clock) -> Answer:
@@ -37,7 +47,8 @@ def run(problem: Problem, request: Request, clock: Clock) -> Answer:
     try:
         moves = clock.time("build", build)
         kinds = {"expansion": moves.expansion, "swap": moves.swap}
-        clock.time("solve", kinds[request.options.get("move", "expansion")])
+        move = kinds[request.options.get("move", "expansion")]
+        clock.time("solve", move if is_integer else lambda: while_it_falls(move))
     except RuntimeError as refusal:
         raise Unsupported(refusal) from None
     return Answer(moves.get_labeling())

@@ -133,7 +133,7 @@ fn tally(results: &Results, solver: &SolverInfo, instances: &[&Instance]) -> Opt
         Some(if instance.reaches(energy, best) {
             0.0
         } else {
-            relative_gap(energy, best)
+            (energy - best) / best.abs()
         })
     }));
     let row = vec![
