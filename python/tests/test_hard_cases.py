@@ -91,7 +91,7 @@ def test_loops_and_repeated_edges_count_as_given():
 def test_a_variable_without_labels_is_infeasible_to_every_solver():
     unary = np.ones((30, 30, 5))
     unary[2, 17] = inf
-    for solver in ("auto", "icm"):
+    for solver in ("auto", "expansion", "swap", "icm"):
         solution = mrfopt.solve(Model.grid(unary, Potts()), solver)
         assert (solution.stop, solution.iterations) == ("infeasible", 0)
 
@@ -171,7 +171,7 @@ def test_huge_sizes_are_refused_before_any_allocation(tmp_path):
         mrfopt.read(tmp_path / "huge.uai")
 
 
-@pytest.mark.parametrize("solver", ["auto", "graphcut", "icm"])
+@pytest.mark.parametrize("solver", ["auto", "graphcut", "expansion", "swap", "icm"])
 def test_a_time_limit_gives_a_valid_labelling(noisy_grid, solver):
     solution = mrfopt.solve(noisy_grid, solver, time_limit=0)
     assert solution.stop == "time_limit"

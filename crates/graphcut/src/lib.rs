@@ -21,9 +21,11 @@
 
 mod adjacency;
 mod grid;
+mod moves;
 mod search;
 
 pub use grid::GridCut;
+pub use moves::{Expansion, Swap};
 pub use mrf_core;
 
 use mrf_core::{Control, Model, Solution, SolveError, Solver};

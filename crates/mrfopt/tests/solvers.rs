@@ -53,7 +53,10 @@ fn auto_takes_the_exact_route_that_fits() {
         Auto::choice(&flat_grid(5, Pairwise::potts(), 3)),
         "elimination"
     );
-    assert_eq!(Auto::choice(&flat_grid(60, Pairwise::potts(), 3)), "icm");
+    assert_eq!(
+        Auto::choice(&flat_grid(60, Pairwise::potts(), 3)),
+        "expansion"
+    );
     let with_label_costs = flat_grid(3, Pairwise::potts(), 2)
         .with_label_costs(&[1.0, 1.0])
         .unwrap();

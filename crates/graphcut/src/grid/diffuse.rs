@@ -7,6 +7,9 @@ use mrf_core::vectorized;
 use super::cell_set::{CellSet, WORD};
 use super::slab::Slab;
 use super::sweep::Round;
+use super::unsettled::Falls;
+use super::width::Width;
+use crate::search::{Fronts, Grove};
 
 const MAX_ROUNDS: usize = 12;
 /// Below this many cells, setting the sweeps up costs more than they save.
@@ -22,7 +25,7 @@ const CELLS_PER_UNSETTLED_CELL: usize = 250;
 impl Round {
     /// Costs that were rescaled fill the 16 bits. Rounding then damps the sweeps less, so that
     /// stronger ones pay, and on a large grid longer ones.
-    pub(super) fn new(cells: usize, is_rescaled: bool) -> Self {
+    pub(crate) fn new(cells: usize, is_rescaled: bool) -> Self {
         const LARGE_GRID: usize = 1 << 20;
         Self {
             sweeps: if is_rescaled && cells > LARGE_GRID {
@@ -35,16 +38,34 @@ impl Round {
     }
 }
 
-impl Slab<'_> {
-    /// Sweeps while that pays, and returns the cells at which the search must begin.
-    pub(super) fn diffuse(
+impl<W: Width> Slab<'_, W> {
+    /// Sweeps, plants the forests, and returns the fronts from which the search must begin.
+    pub(crate) fn prepare(
         &mut self,
         round: Round,
+        falls: Falls,
+        grove: &mut Grove<'_>,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> Fronts {
+        let unsettled = self.diffuse(round, falls, interrupted);
+        let mut fronts = Fronts::default();
+        grove.plant(0, self.excess);
+        unsettled.for_each(|cell| fronts.activate(cell, grove.level[cell]));
+        fronts
+    }
+
+    /// Sweeps while that pays, and returns the cells that are still unsettled.
+    fn diffuse(
+        &mut self,
+        round: Round,
+        falls: Falls,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> CellSet {
-        let mut unsettled = CellSet::unsettled(self);
+        let mut unsettled = CellSet::unsettled(self, falls);
         let cells = self.excess.len();
-        if cells < TINY_SLAB || cells > SMALL_SLAB && self.lacks_data_term() {
+        if cells < TINY_SLAB
+            || matches!(falls, Falls::Any) && cells > SMALL_SLAB && self.lacks_data_term()
+        {
             return unsettled;
         }
         for number in 1..=MAX_ROUNDS {
@@ -57,7 +78,7 @@ impl Slab<'_> {
                 break;
             }
             self.sweep(&ranges, round, interrupted);
-            unsettled = CellSet::unsettled(self);
+            unsettled = CellSet::unsettled(self, falls);
         }
         unsettled
     }
@@ -69,7 +90,7 @@ impl Slab<'_> {
             || {
                 self.excess
                     .iter()
-                    .map(|&excess| u32::from(excess == 0))
+                    .map(|&excess| u32::from(excess.is_zero()))
                     .sum::<u32>()
             },
         );

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mrf_core::memory::OutOfMemory;
-use mrf_core::{Grid, Model, Run, Workers, vectorized};
+use mrf_core::{Grid, Model, Run, Workers};
 
 use super::border::Border;
 use super::narrow::Narrow;
@@ -12,6 +12,7 @@ use super::scale::Scale;
 use super::slab::Slab;
 use super::sweep::Round;
 use super::terms::Terms;
+use super::unsettled::Falls;
 use super::wide::Wide;
 use crate::search::{BLOCK, Forest, Fronts, Goal, Search};
 
@@ -110,13 +111,7 @@ impl Flow {
             .zip(self.forest.groves(&ranges));
         let parts = run.map(slabs, |(mut slab, mut grove), interrupt| {
             let interrupted = &mut || interrupt.is_raised();
-            let unsettled = slab.diffuse(round, interrupted);
-            let mut fronts = Fronts::default();
-            vectorized(
-                #[inline(always)]
-                || grove.plant(slab.excess),
-            );
-            unsettled.for_each(|cell| fronts.activate(cell, grove.level[cell]));
+            let mut fronts = slab.prepare(round, Falls::Any, &mut grove, interrupted);
             slab.search(grove, &mut fronts, &[], Goal::Nearby, interrupted);
             fronts
         });
@@ -126,16 +121,9 @@ impl Flow {
             .into_iter()
             .zip(&ranges)
             .for_each(|(part, range)| fronts.absorb(part, range.start));
-        let level = &self.forest.level;
         for seam in ranges.iter().skip(1).map(|range| range.start) {
-            for stride in problem.terms.links.iter().map(|link| link.stride) {
-                for tail in seam.saturating_sub(stride)..seam.min(level.len() - stride) {
-                    if level[tail].signum() != level[tail + stride].signum() {
-                        fronts.activate(tail, level[tail]);
-                        fronts.activate(tail + stride, level[tail + stride]);
-                    }
-                }
-            }
+            let strides = problem.terms.links.iter().map(|link| link.stride);
+            fronts.activate_seam(seam, strides, &self.forest.level, Falls::Any.top());
         }
         fronts
     }

@@ -18,12 +18,17 @@ mod sweep;
 mod terms;
 mod unsettled;
 mod wide;
+mod width;
 
 use mrf_core::{Control, Model, Run, Solution, SolveError, Workers};
 
 use crate::NAME;
+pub(crate) use slab::{Lane, Slab};
 use solve::Memory;
+pub(crate) use sweep::Round;
 use terms::Terms;
+pub(crate) use unsettled::Falls;
+pub(crate) use width::Width;
 
 pub(crate) fn solve_once(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
     match split::split(model, run.workers(), &mut || run.is_interrupted())? {

@@ -2,27 +2,28 @@
 
 use std::hint::select_unpredictable as select;
 
+use super::width::Width;
 use crate::search::{Fronts, Goal, Grove, Network, Search};
 
 /// Cells are counted from the slab's start. Arc `2k` leads from a tail along lane `k`, and arc
 /// `2k + 1` from a head.
-pub(super) struct Slab<'a, Lanes = Vec<Lane<'a>>> {
-    pub(super) excess: &'a mut [i16],
-    pub(super) lanes: Lanes,
+pub(crate) struct Slab<'a, W = i16, Lanes = Vec<Lane<'a, W>>> {
+    pub(crate) excess: &'a mut [W],
+    pub(crate) lanes: Lanes,
 }
 
 /// The edges of one link that lie inside the slab, by tail. Where a stride leaves its row, the
 /// capacities are zero, so nothing here needs to know the grid's shape.
-pub(super) struct Lane<'a> {
-    pub(super) stride: usize,
-    pub(super) flow: &'a mut [i16],
-    pub(super) forward: &'a [i16],
-    pub(super) backward: &'a [i16],
+pub(crate) struct Lane<'a, W = i16> {
+    pub(crate) stride: usize,
+    pub(crate) flow: &'a mut [W],
+    pub(crate) forward: &'a [W],
+    pub(crate) backward: &'a [W],
 }
 
-impl<'a> Slab<'a> {
+impl<'a, W: Width> Slab<'a, W> {
     /// Accounts for the `edited` cells and searches. False if interrupted.
-    pub(super) fn search(
+    pub(crate) fn search(
         self,
         grove: Grove<'_>,
         fronts: &mut Fronts,
@@ -45,7 +46,7 @@ impl<'a> Slab<'a> {
         }
     }
 
-    fn with_lanes<const N: usize>(self) -> Slab<'a, [Lane<'a>; N]> {
+    fn with_lanes<const N: usize>(self) -> Slab<'a, W, [Lane<'a, W>; N]> {
         let Ok(lanes) = self.lanes.try_into() else {
             unreachable!("the caller counted the lanes")
         };
@@ -56,7 +57,9 @@ impl<'a> Slab<'a> {
     }
 }
 
-impl<'a, Lanes: AsRef<[Lane<'a>]> + AsMut<[Lane<'a>]>> Network for Slab<'a, Lanes> {
+impl<'a, W: Width, Lanes: AsRef<[Lane<'a, W>]> + AsMut<[Lane<'a, W>]>> Network
+    for Slab<'a, W, Lanes>
+{
     type Flow = i32;
     type Parent = u16;
 
@@ -85,15 +88,15 @@ impl<'a, Lanes: AsRef<[Lane<'a>]> + AsMut<[Lane<'a>]>> Network for Slab<'a, Lane
     #[inline(always)]
     fn residual(&mut self, node: usize, arc: usize, neighbour: usize) -> i32 {
         let (lane, tail) = (&self.lanes.as_ref()[arc / 2], node.min(neighbour));
-        let flow = i32::from(lane.flow[tail]);
+        let flow: i32 = lane.flow[tail].into();
         let (capacities, flow) = select(arc & 1 == 0, (lane.forward, flow), (lane.backward, -flow));
-        i32::from(capacities[tail]) - flow
+        capacities[tail].into() - flow
     }
 
     #[inline(always)]
     fn push(&mut self, node: usize, arc: usize, neighbour: usize, amount: i32) {
         let flow = &mut self.lanes.as_mut()[arc / 2].flow[node.min(neighbour)];
-        *flow = (i32::from(*flow) + select(arc & 1 == 0, amount, -amount)) as i16;
+        *flow = W::narrow((*flow).into() + select(arc & 1 == 0, amount, -amount));
     }
 
     #[inline(always)]
@@ -103,6 +106,6 @@ impl<'a, Lanes: AsRef<[Lane<'a>]> + AsMut<[Lane<'a>]>> Network for Slab<'a, Lane
 
     #[inline(always)]
     fn add_excess(&mut self, node: usize, amount: i32) {
-        self.excess[node] = (i32::from(self.excess[node]) + amount) as i16;
+        self.excess[node] = W::narrow(self.excess[node].into() + amount);
     }
 }

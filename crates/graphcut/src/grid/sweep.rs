@@ -7,9 +7,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, i16x16, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::slab::{Lane, Slab};
+use super::width::Width;
 
 const LANES: usize = 16;
 /// The most cells that are swept in one direction before the next.
@@ -22,18 +23,18 @@ const SHORT_STRIDE: usize = 2 * LANES;
 /// The damping that moves half the difference. The last sweep has it, to calm the ripples of the others.
 const AVERAGING: u32 = 1;
 
-type Vector = [i16; LANES];
+type Vector<W> = [W; LANES];
 
 /// The sweeps that share one trip through memory.
 #[derive(Clone, Copy)]
-pub(super) struct Round {
+pub(crate) struct Round {
     pub(super) sweeps: usize,
     /// An edge moves all but two to the power `-damping` of the difference. With 4, that is
     /// successive over-relaxation with a factor of 1.875.
     pub(super) damping: u32,
 }
 
-impl Slab<'_> {
+impl<W: Width> Slab<'_, W> {
     /// Sweeps over the edges whose tails lie in `ranges`, which are in order.
     pub(super) fn sweep(
         &mut self,
@@ -55,7 +56,7 @@ impl Slab<'_> {
                 bands[start % layer / BAND].push(start..range.end.min(start + PIECE));
             }
         }
-        let alternations: Vec<Vec<i16>> = self
+        let alternations: Vec<Vec<W>> = self
             .lanes
             .iter()
             .map(|lane| alternation(lane.stride))
@@ -73,10 +74,10 @@ impl Slab<'_> {
         pieces: &[Range<usize>],
         round: Round,
         lag: usize,
-        alternations: &[Vec<i16>],
+        alternations: &[Vec<W>],
         interrupted: &mut dyn FnMut() -> bool,
     ) {
-        let mut steps = [0; PIECE + 2 * SHORT_STRIDE];
+        let mut steps = [W::zero(); PIECE + 2 * SHORT_STRIDE];
         let mut next_pieces = vec![0; round.sweeps];
         let fronts = pieces.iter().map(|piece| piece.start).chain([usize::MAX]);
         for (number, front) in fronts.enumerate() {
@@ -111,31 +112,31 @@ impl Slab<'_> {
 }
 
 /// A mask that picks every other edge of each chain of a short stride.
-fn alternation(stride: usize) -> Vec<i16> {
+fn alternation<W: Width>(stride: usize) -> Vec<W> {
     if stride >= SHORT_STRIDE {
         return Vec::new();
     }
-    [vec![0; stride], vec![-1; stride]]
+    [vec![W::zero(); stride], vec![-W::one(); stride]]
         .concat()
         .repeat(PIECE / (2 * stride.max(1)) + 2)
 }
 
 /// Whole vectors of consecutive edges. The few that are left over wait for the search.
-struct Edges<'a> {
+struct Edges<'a, W> {
     stride: usize,
     /// From the first tail to the last head.
-    excess: &'a mut [i16],
-    flow: &'a mut [Vector],
-    forward: &'a [Vector],
-    backward: &'a [Vector],
+    excess: &'a mut [W],
+    flow: &'a mut [Vector<W>],
+    forward: &'a [Vector<W>],
+    backward: &'a [Vector<W>],
     damping: u32,
 }
 
-impl<'a> Edges<'a> {
+impl<'a, W: Width> Edges<'a, W> {
     #[inline(always)]
     fn new(
-        lane: &'a mut Lane<'_>,
-        excess: &'a mut [i16],
+        lane: &'a mut Lane<'_, W>,
+        excess: &'a mut [W],
         tails: &Range<usize>,
         damping: u32,
     ) -> Option<Self> {
@@ -157,10 +158,15 @@ impl<'a> Edges<'a> {
         for (index, (flow, capacities)) in self.flow.iter_mut().zip(capacities).enumerate() {
             let cells = &mut self.excess[index * LANES..][..self.stride + LANES];
             let (tail, head) = (
-                i16x16::from_slice(simd, &cells[..LANES]),
-                i16x16::from_slice(simd, &cells[self.stride..]),
+                W::Sixteen::<S>::from_slice(simd, &cells[..LANES]),
+                W::Sixteen::<S>::from_slice(simd, &cells[self.stride..]),
             );
-            let step = push(simd, wanted(tail, head, self.damping), flow, capacities);
+            let step = push(
+                simd,
+                wanted::<S, W>(tail, head, self.damping),
+                flow,
+                capacities,
+            );
             (tail - step).store_slice(&mut cells[..LANES]);
             (head + step).store_slice(&mut cells[self.stride..]);
         }
@@ -170,12 +176,12 @@ impl<'a> Edges<'a> {
     fn relax_in_two_phases<S: Simd>(
         self,
         simd: S,
-        alternation: &[i16],
-        steps: &mut [i16; PIECE + 2 * SHORT_STRIDE],
+        alternation: &[W],
+        steps: &mut [W; PIECE + 2 * SHORT_STRIDE],
     ) {
         let (stride, len) = (self.stride, self.flow.len() * LANES);
         // The zeros before and after the steps stand for the edges outside.
-        steps[SHORT_STRIDE + len..][..SHORT_STRIDE].fill(0);
+        steps[SHORT_STRIDE + len..][..SHORT_STRIDE].fill(W::zero());
         for phase in [0, stride] {
             let ends = self
                 .excess
@@ -190,14 +196,14 @@ impl<'a> Edges<'a> {
             let masks = alternation[phase..].as_chunks::<LANES>().0.iter();
             let outputs = masks.zip(steps[SHORT_STRIDE..].as_chunks_mut::<LANES>().0);
             for (((tail, head), (flow, capacities)), (mask, step)) in ends.zip(edges).zip(outputs) {
-                let wanted = wanted(
-                    i16x16::from_slice(simd, tail),
-                    i16x16::from_slice(simd, head),
+                let wanted = wanted::<S, W>(
+                    W::Sixteen::<S>::from_slice(simd, tail),
+                    W::Sixteen::<S>::from_slice(simd, head),
                     self.damping,
                 );
                 push(
                     simd,
-                    wanted & i16x16::from_slice(simd, mask),
+                    wanted & W::Sixteen::<S>::from_slice(simd, mask),
                     flow,
                     capacities,
                 )
@@ -209,37 +215,42 @@ impl<'a> Edges<'a> {
                 .zip(leaving.as_chunks::<LANES>().0)
                 .zip(arriving.as_chunks::<LANES>().0)
             {
-                let change = i16x16::from_slice(simd, arriving) - i16x16::from_slice(simd, leaving);
-                (i16x16::from_slice(simd, excess) + change).store_slice(excess);
+                let change = W::Sixteen::<S>::from_slice(simd, arriving)
+                    - W::Sixteen::<S>::from_slice(simd, leaving);
+                (W::Sixteen::<S>::from_slice(simd, excess) + change).store_slice(excess);
             }
             self.excess[len..]
                 .iter_mut()
                 .zip(&arriving[len..])
-                .for_each(|(excess, step)| *excess += step);
+                .for_each(|(excess, step)| *excess += *step);
         }
     }
 }
 
 /// The difference, less the share of it that is two to the power `-damping`.
 #[inline(always)]
-fn wanted<S: Simd>(tail: i16x16<S>, head: i16x16<S>, damping: u32) -> i16x16<S> {
+fn wanted<S: Simd, W: Width>(
+    tail: W::Sixteen<S>,
+    head: W::Sixteen<S>,
+    damping: u32,
+) -> W::Sixteen<S> {
     let difference = tail.saturating_sub(head);
-    difference - (difference.saturating_add((1i16 << damping) >> 1) >> damping)
+    difference - (difference.saturating_add(W::narrow((1 << damping) >> 1)) >> damping)
 }
 
 /// Adds as much of `wanted` to `flow` as the capacities allow, and returns what it added.
 #[inline(always)]
-fn push<S: Simd>(
+fn push<S: Simd, W: Width>(
     simd: S,
-    wanted: i16x16<S>,
-    flow: &mut Vector,
-    (forward, backward): (&Vector, &Vector),
-) -> i16x16<S> {
-    let old = i16x16::from_slice(simd, flow);
+    wanted: W::Sixteen<S>,
+    flow: &mut Vector<W>,
+    (forward, backward): (&Vector<W>, &Vector<W>),
+) -> W::Sixteen<S> {
+    let old = W::Sixteen::<S>::from_slice(simd, flow);
     let new = old
         .saturating_add(wanted)
-        .min(i16x16::from_slice(simd, forward))
-        .max(-i16x16::from_slice(simd, backward));
+        .min(W::Sixteen::<S>::from_slice(simd, forward))
+        .max(W::Sixteen::<S>::splat(simd, W::zero()) - W::Sixteen::<S>::from_slice(simd, backward));
     new.store_slice(flow);
     new - old
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use mrf_core::Workers;
 use mrf_core::memory::{Buffer, OutOfMemory};
+use mrf_core::{Workers, vectorized};
 
 use super::Queue;
 
@@ -107,15 +107,18 @@ impl<P: Parent> Grove<'_, P> {
         (self.level[node], self.parent[node]) = (side, P::ROOT);
     }
 
-    /// Starts afresh: each node is a root of the side of its excess, or free.
-    #[inline(always)]
-    pub(crate) fn plant(&mut self, excess: &[i16]) {
-        self.level
-            .iter_mut()
-            .zip(excess)
-            .for_each(|(level, excess)| *level = excess.signum().into());
-        self.parent.fill(P::ROOT);
-        self.changed.fill(true);
+    /// Starts afresh from `start` on: each node is a root of the side of its excess, or free.
+    pub(crate) fn plant<E: Copy + Into<i32>>(&mut self, start: usize, excess: &[E]) {
+        let nodes = start..start + excess.len();
+        vectorized(
+            #[inline(always)]
+            || {
+                let levels = self.level[nodes.clone()].iter_mut().zip(excess);
+                levels.for_each(|(level, &excess)| *level = excess.into().signum());
+            },
+        );
+        self.changed[start / BLOCK..nodes.end.div_ceil(BLOCK)].fill(true);
+        self.parent[nodes].fill(P::ROOT);
     }
 }
 
@@ -158,6 +161,25 @@ impl Fronts {
             1 => self.source.current.push(node),
             -1 => self.sink.current.push(node),
             _ => {}
+        }
+    }
+
+    /// Activates the nodes that lie a stride apart across `seam`, and on different sides. Sides above
+    /// `top` count as that.
+    pub(crate) fn activate_seam(
+        &mut self,
+        seam: usize,
+        strides: impl Iterator<Item = usize>,
+        level: &[i32],
+        top: i32,
+    ) {
+        for stride in strides {
+            for tail in seam.saturating_sub(stride)..seam.min(level.len().saturating_sub(stride)) {
+                if level[tail].clamp(-1, top) != level[tail + stride].clamp(-1, top) {
+                    self.activate(tail, level[tail]);
+                    self.activate(tail + stride, level[tail + stride]);
+                }
+            }
         }
     }
 

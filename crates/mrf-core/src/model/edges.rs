@@ -106,20 +106,24 @@ impl Model {
     }
 
     /// No labelling's negative terms add up to less. It is 0 if no cost is negative.
-    pub(crate) fn lowest_sum(&self) -> f64 {
+    pub fn lowest_sum(&self) -> f64 {
+        let unary = self.unary.range().min.min(0.0) * self.variable_count() as f64;
+        unary + self.lowest_interactions() + self.constant.min(0.0)
+    }
+
+    /// The part of [`Self::lowest_sum`] that is due to the edges and the factors.
+    pub fn lowest_interactions(&self) -> f64 {
         let (weights, kind) = (self.weight_range(), self.pairwise.range(self.label_count()));
         let below_zero = |range: CostRange| range.min.min(0.0);
         let lowest_edge =
             (below_zero(weights) * kind.max.max(0.0)).min(below_zero(kind) * weights.max.max(0.0));
-        below_zero(self.unary.range()) * self.variable_count() as f64
-            + lowest_edge
-                * self
-                    .weights
-                    .iter()
-                    .map(|weights| weights.len() as f64)
-                    .sum::<f64>()
+        lowest_edge
+            * self
+                .weights
+                .iter()
+                .map(|weights| weights.len() as f64)
+                .sum::<f64>()
             + below_zero(self.factor_range) * self.factors.len() as f64
-            + self.constant.min(0.0)
     }
 
     fn check_each_edge(&self) -> Result<(), ModelError> {

@@ -2,12 +2,12 @@
 
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 
-use super::{Candidate, Elimination, GraphCut};
+use super::{Candidate, Elimination, Expansion, GraphCut};
 
 /// Brute force is chosen while its labellings times the model's terms are at most this.
 const BRUTE_FORCE_WORK: f64 = 5e7;
 
-/// Solves any model with the best solver for it: an exact one if that is quick, and else ICM.
+/// Solves any model with the best solver for it: an exact one if that is quick, and else a local search.
 ///
 /// [`Solution::solver`] names the one that answered.
 #[derive(Debug, Clone, Copy, Default)]
@@ -54,9 +54,11 @@ fn first_to_take<T>(
         }
     }
     if is_tiny(model) {
-        attempt("brute-force", &BruteForce)
-    } else {
-        attempt("icm", &Icm)
+        return attempt("brute-force", &BruteForce);
+    }
+    match attempt("expansion", &Expansion) {
+        Err(SolveError::Unsupported { .. }) => attempt("icm", &Icm),
+        outcome => outcome,
     }
 }
 

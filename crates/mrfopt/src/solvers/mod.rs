@@ -3,7 +3,7 @@
 mod auto;
 mod options;
 
-use graphcut::{GraphCut, GridCut};
+use graphcut::{Expansion, GraphCut, GridCut, Swap};
 use mrf_core::{
     BruteForce, Control, CostSlice, Costs, Icm, Model, Pairwise, Solution, SolveError, Solver,
 };
@@ -73,6 +73,20 @@ pub static SOLVERS: &[SolverEntry] = &[
         build: |_| Ok(Box::new(BruteForce)),
     },
     SolverEntry {
+        name: "expansion",
+        takes: "any pairwise terms, label costs and robust Potts terms",
+        gives: "a labelling that, with metric terms, no expansion improves; a loose bound",
+        options: &[],
+        build: |_| Ok(Box::new(Expansion)),
+    },
+    SolverEntry {
+        name: "swap",
+        takes: "the same as expansion",
+        gives: "a labelling that no exchange between two labels improves; a loose bound",
+        options: &[],
+        build: |_| Ok(Box::new(Swap)),
+    },
+    SolverEntry {
         name: "icm",
         takes: "any model",
         gives: "a local minimum, and no bound",
@@ -108,6 +122,18 @@ impl Candidate for GraphCut {
             _ => 6,
         };
         Ok(model.variable_count() * (12 + per_edge * model.weights().len()))
+    }
+}
+
+impl Candidate for Expansion {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Expansion::memory(self, model)
+    }
+}
+
+impl Candidate for Swap {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Swap::memory(self, model)
     }
 }
 

@@ -1,0 +1,289 @@
+//! Moves on any model, in time that follows what can change.
+//!
+//! After a move to a label, no node has a deficit under that label's duals. That stays so until the
+//! node or a neighbour moves, so the label's next move starts from those nodes alone, and the rest of
+//! its network is worked out only as far as the search goes.
+
+mod cut;
+mod gates;
+mod layout;
+mod load;
+mod network;
+mod offers;
+mod sweep;
+mod unit;
+
+use std::hint::select_unpredictable as select;
+
+use mrf_core::memory::{self, OutOfMemory};
+use mrf_core::{Costs, Label, Model, Run, SolveError};
+
+use super::Kind;
+use super::cycle::{Cycles, Engine, Labelled, Turns};
+use crate::adjacency::MAX_EDGES;
+use cut::{Cutter, MIN_PART};
+use gates::GlobalTerms;
+use layout::Layout;
+use network::Move;
+use offers::Offers;
+use unit::Amount;
+pub(super) use unit::Unit;
+
+/// At least the number of edges.
+fn edge_slots(model: &Model) -> usize {
+    model.weights().iter().map(Costs::len).sum()
+}
+
+pub(super) fn is_too_large(model: &Model) -> bool {
+    let members: usize = model
+        .factors()
+        .iter()
+        .map(|factor| factor.scope().len())
+        .sum();
+    edge_slots(model) + members > MAX_EDGES / 2
+}
+
+/// An estimate of the bytes that moves take.
+pub(super) fn memory(model: &Model) -> usize {
+    let (nodes, edges) = (model.variable_count(), edge_slots(model));
+    let amount = if model.is_integer() { 4 } else { 8 };
+    let offers = model.label_sets().total() as f64 * (1.0 + edges as f64 / nodes.max(1) as f64);
+    amount * offers as usize + nodes * (36 + 4 * amount) + edges * (40 + 10 * amount)
+}
+
+/// `None` if interrupted.
+pub(super) fn set_up<'a>(
+    kind: Kind,
+    model: &'a Model,
+    unit: Unit,
+    start: &[Label],
+    run: &mut Run<'_>,
+) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
+    let Some(layout) = Layout::new(model, unit, &mut || run.is_interrupted())? else {
+        return Ok(None);
+    };
+    match unit.is_narrow {
+        true => GraphEngine::<i32>::cycles(kind, layout, start, run),
+        false => GraphEngine::<i64>::cycles(kind, layout, start, run),
+    }
+}
+
+struct GraphEngine<'a, F> {
+    kind: Kind,
+    state: Labelling<'a, F>,
+    offers: Offers,
+    /// A record that lists its nodes, spread out over all.
+    spread: Vec<F>,
+    /// One for each thread.
+    cutters: Vec<Cutter<F>>,
+    /// For each label, the time at which it was last offered.
+    offered_at: Vec<u32>,
+}
+
+struct Labelling<'a, F> {
+    layout: Layout<'a>,
+    global: GlobalTerms,
+    nodes: Vec<Node<F>>,
+    edges: Vec<EdgeState<F>>,
+    /// For each node, the time at which it or a neighbour last moved.
+    disturbed_at: Vec<u32>,
+    time: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Node<F> {
+    label: Label,
+    /// The unary cost of that label.
+    unary: F,
+    /// The most that its other terms can gain by its move.
+    reach: F,
+}
+
+#[derive(Clone, Copy)]
+struct EdgeState<F> {
+    /// Under the present labels.
+    cost: F,
+    /// The dual of the tail's present label.
+    dual: F,
+}
+
+impl<'a, F: Amount> GraphEngine<'a, F> {
+    fn cycles(
+        kind: Kind,
+        layout: Layout<'a>,
+        start: &[Label],
+        run: &mut Run<'_>,
+    ) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
+        let Some((offers, records)) = Offers::new(&layout, run)? else {
+            return Ok(None);
+        };
+        let global = GlobalTerms::new(&layout);
+        let mut nodes = memory::with_capacity(layout.variables.len())?;
+        nodes.extend(
+            layout
+                .variables
+                .iter()
+                .enumerate()
+                .map(|(node, &variable)| {
+                    let label = start[variable as usize];
+                    let unary = layout.model.unary_cost(variable as usize, label);
+                    Node {
+                        label,
+                        unary: layout.unary(node, label, unary),
+                        reach: match global.is_empty() {
+                            true => layout.reach(node),
+                            false => F::FORBIDDEN.shifted_down(1),
+                        },
+                    }
+                }),
+        );
+        let mut edges = memory::with_capacity(layout.ends.len())?;
+        edges.extend(layout.ends.iter().enumerate().map(|(edge, ends)| {
+            let [tail, head] = ends.map(|end| nodes[end as usize].label);
+            let cost: F = layout.cost(edge, tail, head);
+            // The two ends share the cost equally.
+            EdgeState {
+                cost,
+                dual: -cost.shifted_down(1),
+            }
+        }));
+        let threads = match nodes.len() / MIN_PART {
+            most @ 2.. if global.is_empty() => run.workers().count().min(most),
+            _ => 1,
+        };
+        let cutters = (0..threads).map(|_| Cutter::new(nodes.len(), edges.len()));
+        let engine = Self {
+            kind,
+            spread: offers.blank(nodes.len(), edges.len())?,
+            cutters: cutters.collect::<Result<_, _>>()?,
+            offered_at: vec![0; layout.model.label_count()],
+            offers,
+            state: Labelling {
+                disturbed_at: vec![1; nodes.len()],
+                time: 1,
+                layout,
+                global,
+                nodes,
+                edges,
+            },
+        };
+        Ok(Some(Box::new(Turns::new(kind, engine, records))))
+    }
+
+    /// The nodes that may have a deficit in a move to `target`, in order.
+    fn suspects(&self, target: Label) -> Vec<u32> {
+        const BLOCK: usize = 32;
+        let disturbed_at = &self.state.disturbed_at;
+        // The flow through gates is not kept.
+        let time = if self.state.global.is_empty() {
+            self.offered_at[target as usize]
+        } else {
+            0
+        };
+        if let Some(nodes) = self.offers.listed_nodes(target) {
+            return nodes
+                .iter()
+                .copied()
+                .filter(|&node| disturbed_at[node as usize] > time)
+                .collect();
+        }
+        let mut suspects = Vec::new();
+        for (first, times) in (0..).step_by(BLOCK).zip(disturbed_at.chunks(BLOCK)) {
+            if times.iter().fold(false, |any, &at| any | (at > time)) {
+                let (mut found, mut count) = ([0; BLOCK + 1], 0);
+                for (node, &at) in (first..).zip(times) {
+                    found[count] = node;
+                    count += usize::from(at > time);
+                }
+                suspects.extend_from_slice(&found[..count]);
+            }
+        }
+        suspects
+    }
+}
+
+impl<F: Amount> Labelling<'_, F> {
+    /// Gives `target`, whose whole record this is, to `movers`.
+    fn relabel(&mut self, target: Label, movers: &[u32], record: &[F]) {
+        let (unary, duals) = record.split_at(self.nodes.len());
+        for node in movers.iter().map(|&node| node as usize) {
+            (self.nodes[node].label, self.nodes[node].unary) = (target, unary[node]);
+        }
+        for node in movers.iter().map(|&node| node as usize) {
+            self.disturbed_at[node] = self.time;
+            for (arc, neighbour) in self.layout.adjacency.arcs(node) {
+                let (edge, other) = (&mut self.edges[arc / 2], self.nodes[neighbour].label);
+                let is_tail = arc & 1 == 0;
+                let [tail, head] = select(is_tail, [target, other], [other, target]);
+                edge.cost = self.layout.cost(arc / 2, tail, head);
+                edge.dual = select(is_tail, duals[arc / 2], edge.dual);
+                self.disturbed_at[neighbour] = self.time;
+            }
+        }
+    }
+}
+
+impl<F: Amount> Engine for GraphEngine<'_, F> {
+    type Value = F;
+
+    fn offer(
+        &mut self,
+        target: Label,
+        record: &mut [F],
+        run: &mut Run<'_>,
+    ) -> Result<Option<bool>, OutOfMemory> {
+        let mut suspects = self.suspects(target);
+        let Self {
+            kind,
+            state,
+            offers,
+            spread,
+            cutters,
+            ..
+        } = self;
+        let start = state.time;
+        state.time += 1;
+        let origin = |state: &Labelling<'_, F>, node: u32| {
+            (*kind == Kind::Swap).then(|| state.nodes[node as usize].label)
+        };
+        if *kind == Kind::Swap {
+            suspects.sort_by_key(|&node| origin(state, node));
+        }
+        let groups = suspects.chunk_by(|&a, &b| origin(state, a) == origin(state, b));
+        let groups: Vec<_> = groups
+            .map(|group| (origin(state, group[0]), group))
+            .collect();
+
+        let outcome = offers.with_spread(target, state.nodes.len(), record, spread, |record| {
+            let mut has_changed = false;
+            for (origin, suspects) in groups
+                .into_iter()
+                .filter(|&(origin, _)| origin != Some(target))
+            {
+                let step = Move {
+                    state,
+                    target,
+                    origin,
+                };
+                let Some(movers) = step.cut(cutters, record, suspects, run)? else {
+                    return Ok(None);
+                };
+                state.relabel(target, &movers, record);
+                has_changed |= !movers.is_empty();
+            }
+            Ok(Some(has_changed))
+        })?;
+        if outcome.is_some() {
+            self.offered_at[target as usize] = start;
+        }
+        Ok(outcome)
+    }
+}
+
+impl<F> Labelled for GraphEngine<'_, F> {
+    fn read_labels(&self, labels: &mut [Label]) {
+        for (node, &variable) in self.state.nodes.iter().zip(&self.state.layout.variables) {
+            labels[variable as usize] = node.label;
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The residual network of one move.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use mrf_core::Label;
+
+use super::Labelling;
+use super::unit::Amount;
+use crate::adjacency::Adjacency;
+use crate::search::Network;
+
+/// What is known of the network so far. Only the entries of woken nodes and their edges mean anything.
+pub(super) struct Residuals<F> {
+    pub(super) is_awake: Vec<bool>,
+    pub(super) excess: Vec<F>,
+    pub(super) edges: Vec<EdgeFlow<F>>,
+    pub(super) woken: Vec<u32>,
+    /// The edges at woken nodes.
+    pub(super) opened: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default, Zeroable)]
+pub(super) struct EdgeFlow<F> {
+    /// From the tail, and from the head.
+    pub(super) residuals: [F; 2],
+    /// The target's dual, plus the tail's residual.
+    pub(super) saturated_dual: F,
+    /// What the edge adds to the excess of the end that wakes second.
+    pub(super) share: F,
+}
+
+impl<F: Amount> EdgeFlow<F> {
+    pub(super) fn with_residuals(residuals: [F; 2]) -> Self {
+        Self {
+            residuals,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Move<'a, F> {
+    pub(super) state: &'a Labelling<'a, F>,
+    pub(super) target: Label,
+    /// If given, only nodes with this label are free.
+    pub(super) origin: Option<Label>,
+}
+
+/// The network of a move among some of the nodes. The edges that leave them keep their flow.
+pub(super) struct Part<'a, F> {
+    pub(super) step: Move<'a, F>,
+    pub(super) nodes: Range<usize>,
+    /// The target's.
+    pub(super) unary: &'a [F],
+    pub(super) duals: &'a [F],
+    /// The layout's, unless there are gates.
+    pub(super) ends: &'a [[u32; 2]],
+    pub(super) adjacency: &'a Adjacency,
+    pub(super) known: &'a mut Residuals<F>,
+}
+
+impl<F: Amount> Network for &mut Part<'_, F> {
+    type Flow = F;
+    type Parent = u32;
+
+    const IS_REGULAR: bool = false;
+
+    fn max_degree(&self) -> usize {
+        self.adjacency.max_degree()
+    }
+
+    #[inline(always)]
+    fn neighbour(&self, _: usize, arc: usize) -> Option<usize> {
+        Some(self.ends.as_flattened()[arc ^ 1] as usize)
+    }
+
+    #[inline(always)]
+    fn slots(&self, node: usize) -> Range<usize> {
+        self.adjacency.slots(node)
+    }
+
+    #[inline(always)]
+    fn slot(&self, slot: usize) -> (usize, usize) {
+        self.adjacency.slot(slot)
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, node: usize) -> bool {
+        let is_asleep = !self.known.is_awake[node];
+        if is_asleep {
+            self.load(node);
+        }
+        is_asleep
+    }
+
+    #[inline(always)]
+    fn is_open(&self, _: usize, arc: usize, _: usize) -> bool {
+        self.known.edges[arc / 2].residuals[arc & 1] > F::default()
+    }
+
+    #[inline(always)]
+    fn residual(&mut self, _: usize, arc: usize, _: usize) -> F {
+        self.known.edges[arc / 2].residuals[arc & 1]
+    }
+
+    #[inline(always)]
+    fn push(&mut self, _: usize, arc: usize, _: usize, amount: F) {
+        let residuals = &mut self.known.edges[arc / 2].residuals;
+        residuals[arc & 1] = residuals[arc & 1] - amount;
+        residuals[!arc & 1] = residuals[!arc & 1] + amount;
+    }
+
+    #[inline(always)]
+    fn excess(&mut self, node: usize) -> F {
+        self.known.excess[node]
+    }
+
+    #[inline(always)]
+    fn add_excess(&mut self, node: usize, amount: F) {
+        self.known.excess[node] = self.known.excess[node] + amount;
+    }
+}

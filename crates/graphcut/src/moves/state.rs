@@ -1,0 +1,140 @@
+//! Moves at work: the choice of an engine, and what follows its convergence.
+
+use mrf_core::{
+    Control, EnergyTracker, Icm, Label, Model, Pairwise, Run, SolveError, Solver, State, Step,
+};
+
+use super::cycle::{Cycles, Labelled};
+use super::graph::{self, Unit};
+use super::grid::Fit;
+use super::start::Start;
+use super::{Kind, bound};
+
+/// On fewer variables, looking for a grid in a graph gains nothing.
+const MIN_GRID: usize = 1 << 10;
+
+pub(super) struct Moves<'a> {
+    kind: Kind,
+    model: &'a Model,
+    labels: Vec<Label>,
+    /// The sum of the least value of each term.
+    floor: f64,
+    bound: f64,
+    cycles: Option<Box<dyn Cycles + 'a>>,
+    /// In which a graph's costs are counted. The grid's engine needs none.
+    unit: Option<Unit>,
+    /// The energy after the last changes of single variables.
+    polished: f64,
+}
+
+impl<'a> Moves<'a> {
+    pub(super) fn new(kind: Kind, model: &'a Model, run: &Run<'_>) -> Result<Self, SolveError> {
+        let Start { labels, floor } = Start::new(model, run.init(), run.workers())?;
+        Ok(Self {
+            kind,
+            model,
+            labels,
+            floor,
+            bound: floor,
+            cycles: None,
+            unit: None,
+            polished: f64::INFINITY,
+        })
+    }
+
+    fn energy(&self, run: &Run<'_>) -> Result<f64, SolveError> {
+        Ok(EnergyTracker::default().energy(self.model, &self.labels, run.workers())?)
+    }
+
+    /// `None` if interrupted.
+    fn set_up(&mut self, run: &mut Run<'_>) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
+        let mut model = self.model.clone();
+        if model.variable_count() >= MIN_GRID {
+            model = model.recognise_grid()?;
+        }
+        if let Some(fit) = Fit::of(self.kind, &model) {
+            return Ok(fit.set_up(self.kind, &model, &self.labels, run)?);
+        }
+        let unit = *self.unit.insert(Unit::new(self.model, self.energy(run)?));
+        graph::set_up(self.kind, self.model, unit, &self.labels, run)
+    }
+
+    /// Changes single variables while that lowers the energy. Cuts miss such changes where they
+    /// overstate many edges, as in a frustrated model. False if there was nothing to gain.
+    fn polish(&mut self, energy: f64, run: &mut Run<'_>) -> Result<bool, SolveError> {
+        let model = self.model;
+        let may_be_frustrated = match model.pairwise() {
+            Pairwise::Table(_) | Pairwise::PerEdge(_) => true,
+            kind => model.weight_range().min < 0.0 || kind.range(model.label_count()).min < 0.0,
+        };
+        if !may_be_frustrated {
+            return Ok(false);
+        }
+        let found = Icm.solve(model, &mut Control::init(run.nested(), &self.labels))?;
+        let is_lower = found.energy < energy.min(self.polished);
+        if is_lower {
+            (self.labels, self.polished) = (found.labels, found.energy);
+        }
+        Ok(is_lower)
+    }
+}
+
+impl State for Moves<'_> {
+    fn step(&mut self, run: &mut Run<'_>) -> Result<Step, SolveError> {
+        if self.cycles.is_none() {
+            self.cycles = self.set_up(run)?;
+        }
+        let Some(cycles) = &mut self.cycles else {
+            return Ok(Step::Continue);
+        };
+        let (model, labels) = (self.model, &mut self.labels);
+        let is_checked = cfg!(debug_assertions)
+            && self.unit.map_or(model.is_integer(), |unit| unit.is_exact)
+            && model.label_sets().total() < 1 << 20;
+        let step = cycles.cycle(run, &mut |moved| {
+            if is_checked {
+                assert_no_rise(model, labels, moved);
+            }
+        })?;
+        cycles.labelling().read_labels(labels);
+        if step == Step::Continue {
+            return Ok(step);
+        }
+
+        // Huge costs that the labelling has escaped no longer need to round off the others.
+        let energy = self.energy(run)?;
+        let is_coarse =
+            |unit: Unit| !unit.is_exact && Unit::new(model, energy).is_much_finer_than(unit);
+        if self.unit.is_some_and(is_coarse) || self.polish(energy, run)? {
+            self.cycles = None;
+            return Ok(Step::Continue);
+        }
+        if self.kind == Kind::Expansion {
+            self.bound = bound::at_convergence(model, energy, self.floor);
+        }
+        Ok(if run.is_interrupted() {
+            Step::Continue
+        } else {
+            step
+        })
+    }
+
+    fn labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    fn lower_bound(&self) -> Option<f64> {
+        Some(self.bound)
+    }
+}
+
+/// Brings `labels` up to date with a move, which must not have raised their energy.
+fn assert_no_rise(model: &Model, labels: &mut [Label], moved: &dyn Labelled) {
+    let before = model.energy(labels).unwrap_or_default();
+    moved.read_labels(labels);
+    let after = model.energy(labels).unwrap_or_default();
+    assert!(
+        after <= before,
+        "a move raised the energy from {before} to {after}"
+    );
+}
