@@ -48,7 +48,7 @@ impl Results {
                 Phase::Solve => "solving",
             }));
             let whose = if groups.len() > 1 {
-                format!("The time of {}", labels.join(", "))
+                format!("The time of “{}”", labels.join("”, “"))
             } else {
                 "A time".into()
             };
