@@ -75,21 +75,23 @@ def segment(
     threads: int | None = None,
     **options: object,
 ) -> NDArray[np.uint8]:
-    """Gives every pixel of a picture or volume class 1 or 2.
+    """Gives every pixel of a picture or volume one of the marked classes.
 
+    Two classes are parted by an exact cut, and more by expansion moves.
     `Segmenter` also returns the energy and its bound, and takes corrections.
 
     Args:
         image: Two or three axes, and then a channel axis unless it is grey.
         scribbles: In the image's shape without channels: 0 where unmarked, and else
-            the class. Scribbled pixels keep theirs.
+            the class, any number from 1 to 255. Scribbled pixels keep theirs.
         box: One slice per axis, such as ``np.s_[10:90, 20:70]``, around the object.
-            Outside it is background, which is class 2 unless an option says otherwise.
+            Outside it is background: the class that the option names, else the
+            outermost of the scribbled classes, or class 2 if there are under two.
         spacing: The size of a voxel along each axis.
         time_limit: Return the best mask so far after about this many seconds.
         threads: The most threads to use. The mask does not depend on it.
         **options: smoothness, boundary ("contrast" or "inverse-square"), locality,
-            connected, background (1 or 2), components, refits, detail.
+            connected, background (a class), components, refits, detail.
 
     >>> image = np.zeros((40, 60))
     >>> image[10:30, 20:50] = 1
@@ -103,7 +105,7 @@ def segment(
 
 
 class Segmentation(NamedTuple):
-    """The class of each pixel, and the last cut, whose labels are the mask less 1."""
+    """The class of each pixel, and the last cut, whose labels number the classes."""
 
     mask: NDArray[np.uint8]
     solution: Solution
@@ -140,8 +142,10 @@ class Segmenter:
         self._shape = job.scribbles.shape
 
     def add_stroke(self, class_number: int, pixels: ArrayLike) -> None:
-        """Scribbles class 1 or 2 on `pixels`, given as to `GridCut.set_unary`."""
-        number = min(_arrays.count("class_number", class_number), 255)
+        """Scribbles a class, 1 to 255, on `pixels`, given as to `GridCut.set_unary`."""
+        number = _arrays.count("class_number", class_number)
+        if number > 255:
+            raise ValueError(f"class_number is {number}, but must be from 1 to 255")
         places = _arrays.places("pixels", pixels, self._shape)
         self._segmenter.add_stroke(number, places)
 
@@ -154,7 +158,8 @@ class Segmenter:
         """Segments the image.
 
         After the first call the colour models are held fixed, and only what lies near
-        new strokes changes. With `refit`, all is learnt anew from all strokes.
+        new strokes changes. With `refit`, or once a class has come or gone, all is
+        learnt anew from all strokes.
         """
         settings = _control.Settings(*_control.common(time_limit, threads, None))
         mask, row = self._segmenter.solve(refit, settings)

@@ -48,6 +48,28 @@ def test_strokes_keep_their_class_and_refitting_starts_anew():
     )
 
 
+def test_several_classes_with_gaps_in_their_numbers():
+    square = (abs(ROWS - 20) < 10) & (abs(COLUMNS - 15) < 10)
+    photo = np.where(square[..., None], [180, 30, 60] + GRAIN, PHOTO)
+    scribbles = np.array([0, 255, 4])[SCRIBBLES]
+    segmenter = mrfopt.Segmenter(photo, scribbles)
+    assert set(segmenter.solve().mask.flat) == {4, 255}
+
+    scribbles[19:21, 14:16] = 9
+    truth = np.select([DISC, square], [255, 9], 4)
+    assert np.array_equal(mrfopt.segment(photo, scribbles), truth)
+    segmenter.add_stroke(9, scribbles == 9)
+    mask, solution = segmenter.solve()
+    assert np.array_equal(mask, truth) and solution.solver == "expansion"
+    assert np.array_equal(np.array([4, 9, 255])[solution.labels], mask)
+    with pytest.raises(ValueError, match="256"):
+        segmenter.add_stroke(256, [[0, 0]])
+
+    scribbles[scribbles == 4] = 0
+    boxed = mrfopt.segment(photo, scribbles, box=np.s_[4:46, 2:72], background=4)
+    assert np.array_equal(boxed, truth)
+
+
 @pytest.mark.parametrize(
     "arguments, error, words",
     [
@@ -57,6 +79,7 @@ def test_strokes_keep_their_class_and_refitting_starts_anew():
         ({"scribbles": None}, ValueError, "nothing is marked"),
         ({"image": np.where(DISC, np.nan, 0)}, ValueError, "row 11.*NaN"),
         ({"box": (1, 2, 3, 4)}, TypeError, "slice"),
+        ({"background": 3}, ValueError, "class 3.*no scribble"),
         ({"smoothnes": 1}, TypeError, "smoothnes"),
         ({"smoothness": -1}, ValueError, "smoothness"),
         ({"boundary": "soft"}, ValueError, "boundary.*soft"),

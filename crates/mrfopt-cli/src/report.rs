@@ -62,6 +62,11 @@ impl Report {
         self.lines.push((name, text.to_string()));
     }
 
+    /// Adds a field to the JSON alone.
+    pub(crate) fn field(&mut self, name: &'static str, value: Value) {
+        self.json[name] = value;
+    }
+
     pub(crate) fn mark_infeasible(&mut self) {
         self.status = ExitCode::from(3);
     }

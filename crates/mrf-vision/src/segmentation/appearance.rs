@@ -1,11 +1,11 @@
 //! The colour models of all classes, and the data terms that they give.
 
-use mrf_core::vectorized;
+use mrf_core::{Workers, vectorized};
 
 use super::colour::Feature;
-use super::lanes::{LANES, ln, max, min};
-use super::marks::CLASSES;
+use super::lanes::{LANES, Lanes, ln, min};
 use super::mixture::{Block, Mixture};
+use super::planes::{Planes, subtract_least};
 
 /// The least standard deviation of the one Gaussian that stands for the whole image.
 const WIDE_BLUR: f32 = 0.03;
@@ -15,76 +15,92 @@ const UNSEEN_BACKGROUND: f32 = 0.017;
 const UNSEEN_OBJECT: f32 = 0.11;
 /// The most that colour alone can say against a class, in nats.
 pub(super) const MOST_EVIDENCE: f32 = 6.0;
+/// Features in one thread's unit of work.
+const TASK: usize = 128 * LANES;
 
 /// For each label: a mixture, plus a wide Gaussian for the colours that its samples missed.
 #[derive(Clone, Debug)]
 pub(super) struct Appearance {
-    classes: [Mixture; CLASSES],
+    classes: Vec<Mixture>,
     anything: Mixture,
-    unseen: [f32; CLASSES],
+    /// `None` among more than two labels, where it would lose ground to all the others.
+    background: Option<usize>,
 }
 
 impl Appearance {
     /// Fits the models to samples of each label and of the whole image. `blur` is the least
     /// standard deviation of a Gaussian, as a share of the image's typical range.
     pub(super) fn fit(
-        samples: [Vec<Feature>; CLASSES],
+        samples: Vec<Vec<Feature>>,
         mut image: Vec<Feature>,
         background: usize,
         components: usize,
         blur: f32,
+        workers: Workers,
     ) -> Self {
         Self {
-            classes: samples.map(|mut own| Mixture::fit(&mut own, components, blur)),
+            background: (samples.len() == 2).then_some(background),
+            classes: workers.map(samples, |mut own| Mixture::fit(&mut own, components, blur)),
             anything: Mixture::fit(&mut image, 1, WIDE_BLUR),
-            unseen: std::array::from_fn(|label| {
-                if label == background {
-                    UNSEEN_BACKGROUND
-                } else {
-                    UNSEEN_OBJECT
-                }
-            }),
         }
     }
 
-    /// [`costs`](Self::costs) for a list of features.
-    pub(super) fn costs_of(&self, features: &[Feature], out: &mut [[f32; CLASSES]]) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (features, out) in features.chunks(LANES).zip(out.chunks_mut(LANES)) {
-                    let mut block = [[0.0; LANES]; 4];
-                    for (lane, feature) in features.iter().enumerate() {
-                        (0..4).for_each(|i| block[i][lane] = feature[i]);
-                    }
-                    let costs = self.costs(&block);
-                    for (lane, out) in out.iter_mut().enumerate() {
-                        *out = std::array::from_fn(|label| costs[label][lane]);
-                    }
-                }
-            },
-        );
+    /// [`costs`](Self::costs) of all labels for a list of features.
+    pub(super) fn costs_of(&self, features: &[Feature], out: &mut Planes<f32>, workers: Workers) {
+        let mut parts: Vec<_> = out.iter_mut().map(|plane| plane.chunks_mut(TASK)).collect();
+        let tasks = features.chunks(TASK).map(|features| {
+            let out: Vec<_> = parts.iter_mut().filter_map(Iterator::next).collect();
+            (features, out)
+        });
+        workers.for_each(tasks, |(features, mut out)| {
+            vectorized(
+                #[inline(always)]
+                || self.write_costs(features, &mut out),
+            );
+        });
     }
 
-    /// -ln p(feature | label) for each label, less that of the likeliest, up to `MOST_EVIDENCE`.
     #[inline(always)]
-    pub(super) fn costs(&self, block: &Block) -> [[f32; LANES]; CLASSES] {
+    fn write_costs(&self, features: &[Feature], out: &mut [&mut [f32]]) {
+        let mut costs = vec![[0.0; LANES]; out.len()];
+        for (start, features) in (0..).step_by(LANES).zip(features.chunks(LANES)) {
+            let mut block = [[0.0; LANES]; 4];
+            for (lane, feature) in features.iter().enumerate() {
+                (0..4).for_each(|i| block[i][lane] = feature[i]);
+            }
+            self.costs(&block, 0..out.len(), &mut costs);
+            for (plane, costs) in out.iter_mut().zip(&costs) {
+                plane[start..][..features.len()].copy_from_slice(&costs[..features.len()]);
+            }
+        }
+    }
+
+    /// -ln p(feature | label) for some labels, less that of the likeliest, up to `MOST_EVIDENCE`.
+    #[inline(always)]
+    pub(super) fn costs(
+        &self,
+        block: &Block,
+        labels: impl Iterator<Item = usize>,
+        out: &mut [Lanes],
+    ) {
         let anything = self.anything.density(block);
-        let mut costs = [[0.0; LANES]; CLASSES];
-        let mut best = [f32::MIN; LANES];
-        for ((mixture, unseen), own) in self.classes.iter().zip(self.unseen).zip(&mut costs) {
-            let density = mixture.density(block);
+        for (label, out) in labels.zip(out.iter_mut()) {
+            let unseen = if Some(label) == self.background {
+                UNSEEN_BACKGROUND
+            } else {
+                UNSEEN_OBJECT
+            };
+            let density = self.classes[label].density(block);
             for lane in 0..LANES {
-                own[lane] = ln(density[lane] + unseen * anything[lane]);
-                best[lane] = max(best[lane], own[lane]);
+                out[lane] = -ln(density[lane] + unseen * anything[lane]);
             }
         }
-        for own in &mut costs {
-            for (cost, best) in own.iter_mut().zip(best) {
-                *cost = min(best - *cost, MOST_EVIDENCE);
-            }
+        subtract_least(out, &mut [0.0; LANES]);
+        for costs in out {
+            costs
+                .iter_mut()
+                .for_each(|cost| *cost = min(*cost, MOST_EVIDENCE));
         }
-        costs
     }
 }
 

@@ -8,7 +8,6 @@ use mrf_core::{CostArray, Costs, Model, ModelError, Pairwise, Workers, memory, v
 use super::colour::{Colours, Feature};
 use super::lanes::{exp, max, round};
 use super::lattice::{Lattice, Step};
-use super::marks::CLASSES;
 use super::options::BoundaryTerm;
 
 /// The weight across the sharpest edge, as a share of the weight between equal neighbours.
@@ -104,21 +103,23 @@ impl Boundary {
     }
 
     /// The model on a grid of `dimensions` axes. `costs` gives the data terms of some columns of a
-    /// line, and `colours` the colours of a range of points.
+    /// line, point after point, and `colours` the colours of a range of points.
     pub(super) fn model(
         &self,
         dimensions: usize,
+        labels: usize,
         workers: Workers,
-        costs: impl Fn(usize, Range<usize>, &mut [[f32; CLASSES]]) + Sync,
+        costs: impl Fn(usize, Range<usize>, &mut [f32]) + Sync,
         colours: impl Fn(Range<usize>, &mut Colours) + Sync,
     ) -> Result<Model, ModelError> {
         let (axes, width) = (3 - dimensions..3, self.grid.width());
-        let shape = [&self.grid.shape[axes.clone()], &[CLASSES]].concat();
+        let shape = [&self.grid.shape[axes.clone()], &[labels]].concat();
         let unary = Costs::from_blocks("the data term", &shape, workers, |start, block| {
-            let (mut point, mut rest) = (start / CLASSES, block.as_chunks_mut().0);
+            let (mut point, mut rest) = (start / labels, block);
             while !rest.is_empty() {
-                let (column, count) = (point % width, rest.len().min(width - point % width));
-                let (part, after) = rest.split_at_mut(count);
+                let column = point % width;
+                let count = (rest.len() / labels).min(width - column);
+                let (part, after) = rest.split_at_mut(count * labels);
                 costs(point / width, column..column + count, part);
                 (point, rest) = (point + count, after);
             }

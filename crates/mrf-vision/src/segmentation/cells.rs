@@ -17,6 +17,8 @@ const PICTURE_CELLS: f32 = 12000.0;
 const VOLUME_CELLS: f32 = 100000.0;
 /// The cells are made smaller, up to this many times as many, to keep a tenth of that number in a box.
 const BOX_REFINEMENT: f32 = 16.0;
+/// With more than two labels, the most cells times labels. It bounds the memory of the coarse terms.
+const MOST_TERMS: f32 = 8e6;
 /// The weight of texture beside colour.
 const TEXTURE_GAIN: f32 = 0.2;
 /// A standard deviation below this share of the typical range is no texture.
@@ -41,7 +43,7 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    pub(super) fn new(pixels: Lattice, marks: &Marks, detail: f32) -> Self {
+    pub(super) fn new(pixels: Lattice, marks: &Marks, labels: usize, detail: f32) -> Self {
         let framed: usize = marks.frame(&pixels).iter().map(Range::len).product();
         let refinement = (0.1 * pixels.len() as f32 / framed as f32).clamp(1.0, BOX_REFINEMENT);
         let most = if pixels.is_volume() {
@@ -49,7 +51,11 @@ impl Tiling {
         } else {
             PICTURE_CELLS
         };
-        Self::with_at_most(pixels, most * detail * detail * refinement)
+        let limit = match labels {
+            2 => f32::INFINITY,
+            _ => MOST_TERMS / labels as f32,
+        };
+        Self::with_at_most(pixels, limit.min(most * detail * detail * refinement))
     }
 
     fn with_at_most(pixels: Lattice, most: f32) -> Self {

@@ -3,7 +3,7 @@
 use mrf_core::{sample_places, vectorized};
 
 use super::lanes::{max, min};
-use super::marks::{CLASSES, Marks};
+use super::marks::Marks;
 use crate::{Image, Sample, with_samples};
 
 /// Brightness and two axes of chroma, then texture. A pixel has no texture: it is 0 there.
@@ -45,9 +45,10 @@ impl Colours {
 }
 
 impl ColourSpace {
-    pub(super) fn new(image: &Image, marks: &Marks) -> Self {
+    pub(super) fn new(image: &Image, marks: &Marks, labels: usize) -> Self {
         let channels = image.channels();
-        let (low, high) = with_samples!(image.samples(), s => typical_range(s, channels, marks));
+        let (low, high) =
+            with_samples!(image.samples(), s => typical_range(s, channels, marks, labels));
         let range = f64::from(high) - f64::from(low);
         let coefficient = |channel: usize, order: usize| {
             let angle = std::f64::consts::PI * (channel as f64 + 0.5) / channels as f64;
@@ -138,7 +139,12 @@ fn normalise<T: Sample>(sample: T, (low, scale): (f32, f32)) -> f32 {
 
 /// A range that holds 98% of the image and the middle half of each class's scribbles, so that
 /// outliers do not stretch it and a small object is not taken for one.
-fn typical_range<T: Sample>(samples: &[T], channels: usize, marks: &Marks) -> (f32, f32) {
+fn typical_range<T: Sample>(
+    samples: &[T],
+    channels: usize,
+    marks: &Marks,
+    labels: usize,
+) -> (f32, f32) {
     let quantiles = |pixels: Vec<usize>, tail: f32| {
         let pixels = pixels.iter().map(|p| &samples[p * channels..][..channels]);
         let mut values: Vec<f32> = pixels.flatten().map(|v| v.to_f32()).collect();
@@ -153,7 +159,7 @@ fn typical_range<T: Sample>(samples: &[T], channels: usize, marks: &Marks) -> (f
         sample_places(samples.len() / channels, SURVEY).collect(),
         0.01,
     );
-    let classes = (0..CLASSES).map(|label| quantiles(marks.sample(label, 256), 0.25));
+    let classes = (0..labels).map(|label| quantiles(marks.sample(label, 256), 0.25));
     let (low, high) = classes.chain([image]).flatten().fold(empty, widen);
     if low < high {
         return (low, high);

@@ -14,25 +14,15 @@ pub enum InputError {
         /// The image's spatial shape.
         image: Vec<usize>,
     },
-    /// A scribble's class is above 2.
-    #[error("the scribble at {place} has class {class}, but only classes 1 and 2 are supported")]
-    UnsupportedClass {
-        /// The first such pixel, in words.
-        place: String,
-        /// Its class.
-        class: u8,
-    },
     /// There is neither a scribble nor a box.
     #[error("nothing is marked: scribble on two classes, or give a box around the object")]
     NoMarks,
     /// Only one class is marked.
-    #[error(
-        "only one class is marked: class {missing} has no scribble, and two classes are needed"
-    )]
-    OneClass {
-        /// The class without a mark.
-        missing: u8,
-    },
+    #[error("only one class is marked, class {0}: scribble on a second one, or give a box")]
+    OneClass(u8),
+    /// The class named as the background has neither a scribble nor the outside of a box.
+    #[error("the background is class {0}, but that has no scribble and there is no box")]
+    UnmarkedBackground(u8),
     /// The box is empty, or does not fit the image.
     #[error("the box {bounds:?} must give one non-empty range inside each axis of {image:?}")]
     BoxRange {

@@ -6,6 +6,9 @@
 /// How many values a kernel takes at once.
 pub(super) const LANES: usize = 16;
 
+/// One value for each lane.
+pub(super) type Lanes = [f32; LANES];
+
 /// Adding this to a small float leaves the nearest integer in the low bits of the sum.
 const ROUNDER: f32 = 12_582_912.0;
 
@@ -27,11 +30,10 @@ pub(super) fn round(value: f32) -> u16 {
     (value + ROUNDER).to_bits() as u16
 }
 
-/// Costs in nats as whole numbers that fit 16 bits, of which the least is 0.
+/// A cost in nats as a whole number that fits 16 bits.
 #[inline(always)]
-pub(super) fn whole_costs<const N: usize>(nats: [f32; N], resolution: f32) -> [f32; N] {
-    let least = nats.into_iter().fold(f32::MAX, min);
-    std::array::from_fn(|k| min((nats[k] - least) * resolution, 16000.0) + ROUNDER - ROUNDER)
+pub(super) fn whole_cost(nats: f32, resolution: f32) -> f32 {
+    min(nats * resolution, 16000.0) + ROUNDER - ROUNDER
 }
 
 /// e^x within 0.02%, for x up to 80. It stays at e^-60 below that, so sums are never subnormal.

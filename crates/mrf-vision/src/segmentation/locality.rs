@@ -4,20 +4,17 @@
 //! and matting", 2007, and Price, Morse and Cohen, "Geodesic graph cut for interactive image
 //! segmentation", 2010.
 
-use std::array::from_fn;
-use std::ops::Range;
-
-use mrf_core::Workers;
+use mrf_core::{Workers, vectorized};
 
 use super::boundary::squared_distance;
 use super::cells::Tiling;
 use super::colour::Feature;
-use super::lanes::{ln, min};
+use super::lanes::{ln, max, min};
 use super::lattice::{Lattice, Step};
-use super::marks::{CLASSES, Marks};
-use super::options::Background;
+use super::marks::Marks;
 use super::paths::{FAR, Graph};
-use super::seeds::{Seeds, border, eccentricities};
+use super::planes::{Planes, least_of_others, own_values};
+use super::seeds::{Seeds, border, eccentricity};
 
 /// The cost of a step across the usual contrast.
 const CONTRAST_COST: f32 = 20.0;
@@ -41,7 +38,7 @@ pub(super) struct Locality {
     pub graph: Graph,
     pub border: Vec<usize>,
     pub background: usize,
-    distances: [Vec<u32>; CLASSES],
+    distances: Planes<u32>,
 }
 
 impl Locality {
@@ -72,22 +69,23 @@ impl Locality {
         })
     }
 
+    /// `background` is inferred if it is `None`. Every label then has a scribble.
     pub(super) fn new(
         graph: Graph,
         tiling: &Tiling,
         marks: &Marks,
         seeds: &Seeds,
-        background: Background,
+        background: Option<usize>,
         workers: Workers,
     ) -> Self {
         let mut locality = Self {
             graph,
             border: border(&tiling.cells),
-            background: background.label(),
-            distances: Default::default(),
+            background: background.unwrap_or(0),
+            distances: Vec::new(),
         };
         locality.spread_scribbles(seeds, workers);
-        if background == Background::Infer && locality.distances.iter().all(|own| own[0] != FAR) {
+        if background.is_none() {
             locality.infer_background(tiling, marks);
         }
         locality.spread_outside(seeds);
@@ -101,26 +99,24 @@ impl Locality {
     }
 
     fn spread_scribbles(&mut self, seeds: &Seeds, workers: Workers) {
-        workers.for_each(
-            self.distances.iter_mut().enumerate(),
-            |(label, distances)| {
-                *distances = self.graph.distances(seeds.cells_of(label));
-            },
-        );
+        self.distances = workers.map(0..seeds.label_count(), |label| {
+            self.graph.distances(seeds.cells_of(label))
+        });
     }
 
     /// The background reaches most of the border first, and its scribbles lie further out.
     fn infer_background(&mut self, tiling: &Tiling, marks: &Marks) {
-        let mut scores = eccentricities(&tiling.pixels, marks);
-        for (label, score) in scores.iter_mut().enumerate() {
-            let won = self
-                .border
-                .iter()
-                .filter(|&&cell| self.lead(cell, label) > 0.0);
-            *score += won.count() as f32 / self.border.len() as f32;
-        }
-        let best = (0..CLASSES).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        self.background = best.unwrap_or(self.background);
+        let nearest = self.nearest();
+        let leads = self.leads(&nearest);
+        let score = |label| {
+            let is_won = |&&cell: &&usize| usize::from(nearest[cell]) == label && leads[cell] > 0.0;
+            let won = self.border.iter().filter(is_won).count();
+            eccentricity(&tiling.pixels, marks, label) + won as f32 / self.border.len() as f32
+        };
+        let scores = (0..self.distances.len()).map(score).enumerate();
+        self.background = scores
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0, |best| best.0);
     }
 
     /// Lets the background start, at a discount, from some cells of the border too.
@@ -174,22 +170,58 @@ impl Locality {
 
     /// How much nearer the label is than any other: from -1 to 1, and 0 where it ties.
     pub(super) fn lead(&self, cell: usize, label: usize) -> f32 {
-        let others = (0..CLASSES).filter(|&other| other != label);
-        let rival = others.fold(FAR, |least, other| least.min(self.distances[other][cell])) as f32;
-        let own = self.distances[label][cell] as f32;
-        (rival - own) / (rival + own).max(1.0)
+        let others = (0..self.distances.len()).filter(|&other| other != label);
+        let rival = others.fold(FAR, |least, other| least.min(self.distances[other][cell]));
+        lead(self.distances[label][cell], rival)
     }
 
-    /// The label whose marks are nearest; the background where it ties.
-    pub(super) fn nearest(&self, cell: usize) -> u8 {
-        let rank = |&label: &usize| (self.distances[label][cell], label != self.background);
-        (0..CLASSES).min_by_key(rank).unwrap_or(self.background) as u8
+    /// The [`lead`](Self::lead) of each cell's label.
+    pub(super) fn leads(&self, labels: &[u8]) -> Vec<f32> {
+        let mut leads = vec![0.0; labels.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                let rivals = least_of_others(&self.distances, labels, FAR);
+                let own = own_values(&self.distances, labels);
+                for ((out, own), rival) in leads.iter_mut().zip(own).zip(rivals) {
+                    *out = lead(own, rival);
+                }
+            },
+        );
+        leads
     }
 
-    /// -ln p(label) up to a constant, where p falls as the inverse of the distance.
+    /// For each cell, the label whose marks are nearest; the background where it ties.
+    pub(super) fn nearest(&self) -> Vec<u8> {
+        let mut least = self.distances[self.background].clone();
+        let mut nearest = vec![self.background as u8; least.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (label, distances) in (0..u8::MAX).zip(&self.distances) {
+                    for ((nearest, least), &own) in
+                        nearest.iter_mut().zip(&mut least).zip(distances)
+                    {
+                        *nearest = if own < *least { label } else { *nearest };
+                        *least = own.min(*least);
+                    }
+                }
+            },
+        );
+        nearest
+    }
+
+    /// -ln p(label) up to a constant from the cell `first` on, where p falls as the inverse of the distance.
     #[inline(always)]
-    pub(super) fn costs(&self, cells: Range<usize>) -> impl Iterator<Item = [f32; CLASSES]> {
-        let distances = self.distances.each_ref().map(|own| &own[cells.clone()]);
-        (0..cells.len()).map(move |i| from_fn(|label| ln(distances[label][i] as f32 + NEAR)))
+    pub(super) fn costs(&self, label: usize, first: usize) -> impl Iterator<Item = f32> {
+        self.distances[label][first..]
+            .iter()
+            .map(|&distance| ln(distance as f32 + NEAR))
     }
+}
+
+#[inline(always)]
+fn lead(own: u32, rival: u32) -> f32 {
+    let (own, rival) = (own as f32, rival as f32);
+    (rival - own) / max(rival + own, 1.0)
 }

@@ -9,10 +9,9 @@ use super::error::{InputError, check_range};
 use super::lattice::{Lattice, three_axes};
 use super::options::Background;
 use crate::Image;
-use crate::image::describe_place;
 
-/// The number of classes. The terms are written for any number; the cut takes two.
-pub const CLASSES: usize = 2;
+/// The background if a box stands in for scribbles, unless an option names another.
+const OUTSIDE: u8 = 2;
 
 /// Scribbles are kept in blocks of this many pixels.
 const BLOCK: usize = 64;
@@ -23,14 +22,14 @@ pub struct Marks {
     shape: Vec<usize>,
     /// The classes of each block that holds a scribble, by its first pixel's position in C order.
     blocks: BTreeMap<usize, [u8; BLOCK]>,
-    /// The number of scribbled pixels of each label (class - 1).
-    counts: [usize; CLASSES],
+    /// The number of scribbled pixels of each class. That of 0 is not kept.
+    counts: Vec<usize>,
     bounds: Option<[Range<usize>; 3]>,
 }
 
 impl Marks {
-    /// Reads scribbles of the image's spatial shape, of any stride: 0 is unmarked, and 1 and 2 are
-    /// the classes.
+    /// Reads scribbles of the image's spatial shape, of any stride: 0 is unmarked, and any other
+    /// number is a class. The numbers need not be consecutive.
     pub fn from_scribbles<D: Dimension>(array: ArrayView<'_, u8, D>) -> Result<Self, InputError> {
         let (mut marks, array) = (Self::blank(array.shape()), array.as_standard_layout());
         let classes = array.as_slice().expect("the layout is standard");
@@ -38,15 +37,9 @@ impl Marks {
             if block.iter().fold(0, |any, class| any | class) == 0 {
                 continue;
             }
-            if let Some(i) = block.iter().position(|&class| usize::from(class) > CLASSES) {
-                return Err(InputError::UnsupportedClass {
-                    place: describe_place(&mrf_core::coordinates(&marks.shape, start + i)),
-                    class: block[i],
-                });
-            }
             marks.blocks.entry(start).or_insert([0; BLOCK])[..block.len()].copy_from_slice(block);
-            for (class, count) in (1..).zip(&mut marks.counts) {
-                *count += block.iter().filter(|&&own| own == class).count();
+            for &class in block.iter().filter(|&&class| class != 0) {
+                marks.counts[usize::from(class)] += 1;
             }
         }
         Ok(marks)
@@ -61,7 +54,7 @@ impl Marks {
         Self {
             shape: shape.to_vec(),
             blocks: BTreeMap::new(),
-            counts: [0; CLASSES],
+            counts: vec![0; 256],
             bounds: None,
         }
     }
@@ -87,7 +80,7 @@ impl Marks {
         class: u8,
         places: impl IntoIterator<Item: AsRef<[usize]>>,
     ) -> Result<Vec<usize>, InputError> {
-        check_range("class", class, [1, CLASSES as u8])?;
+        check_range("class", class, [1, u8::MAX])?;
         let pixels = places
             .into_iter()
             .map(|place| self.position(place.as_ref()));
@@ -97,10 +90,9 @@ impl Marks {
                 .blocks
                 .entry(pixel - pixel % BLOCK)
                 .or_insert([0; BLOCK]);
-            if let Some(old) = std::mem::replace(&mut block[pixel % BLOCK], class).checked_sub(1) {
-                self.counts[usize::from(old)] -= 1;
-            }
-            self.counts[usize::from(class - 1)] += 1;
+            let old = std::mem::replace(&mut block[pixel % BLOCK], class);
+            self.counts[usize::from(old)] -= usize::from(old != 0);
+            self.counts[usize::from(class)] += 1;
         }
         Ok(pixels)
     }
@@ -116,37 +108,61 @@ impl Marks {
         Ok(axes.fold(0, |position, (index, size)| position * size + index))
     }
 
-    /// Fails unless these marks are enough to segment the image.
-    pub fn check(&self, image: &Image, background: Background) -> Result<(), InputError> {
+    /// The classes that a segmentation would have, in increasing order. Fails unless these marks
+    /// are enough to segment the image.
+    pub fn classes(&self, image: &Image, background: Background) -> Result<Vec<u8>, InputError> {
         if self.shape != image.shape() {
             return Err(InputError::ScribbleShape {
                 scribbles: self.shape.clone(),
                 image: image.shape().to_vec(),
             });
         }
-        let Some(missing) = (1..)
-            .zip(self.counts)
-            .find_map(|(c, n)| (n == 0).then_some(c))
-        else {
-            return Ok(());
-        };
-        let Some(bounds) = &self.bounds else {
-            let is_blank = self.blocks.is_empty();
-            return Err(if is_blank {
-                InputError::NoMarks
-            } else {
-                InputError::OneClass { missing }
-            });
-        };
-        let has_outside = *bounds != three_axes(&self.shape, 1).map(|size| 0..size);
-        let has_background = self
-            .counts
-            .get(background.label())
-            .is_some_and(|&count| count > 0);
-        if has_outside || has_background {
-            Ok(())
-        } else {
-            Err(InputError::BoxCoversImage)
+        let mut classes: Vec<_> = self.scribbled().collect();
+        let unmarked = self.background(background).filter(|c| !classes.contains(c));
+        let whole = three_axes(&self.shape, 1).map(|size| 0..size);
+        match (&self.bounds, &classes[..], unmarked) {
+            (None, [], _) => return Err(InputError::NoMarks),
+            (None, &[class], _) => return Err(InputError::OneClass(class)),
+            (None, _, Some(class)) => return Err(InputError::UnmarkedBackground(class)),
+            (Some(bounds), _, Some(_)) if *bounds == whole => {
+                return Err(InputError::BoxCoversImage);
+            }
+            _ => classes.extend(unmarked),
+        }
+        if let [background] = classes[..] {
+            classes.push(if background == 1 { 2 } else { 1 });
+        }
+        classes.sort_unstable();
+        Ok(classes)
+    }
+
+    fn scribbled(&self) -> impl Iterator<Item = u8> {
+        (1..=u8::MAX).filter(|&class| self.counts[usize::from(class)] > 0)
+    }
+
+    /// The background's class, unless it is to be inferred from the scribbles.
+    pub(super) fn background(&self, background: Background) -> Option<u8> {
+        match background {
+            Background::Class(class) => Some(class),
+            Background::Infer => (self.scribbled().count() < 2).then_some(OUTSIDE),
+        }
+    }
+
+    /// Numbers the classes from 1 without gaps, so that class k + 1 is label k.
+    pub(super) fn renumber(&mut self, classes: &[u8]) {
+        let (mut numbers, mut counts) = ([0; 256], vec![0; 256]);
+        for (number, &class) in (1..=u8::MAX).zip(classes) {
+            numbers[usize::from(class)] = number;
+            counts[usize::from(number)] = self.counts[usize::from(class)];
+        }
+        self.counts = counts;
+        if classes
+            .last()
+            .is_some_and(|&last| usize::from(last) > classes.len())
+        {
+            for class in self.blocks.values_mut().flatten() {
+                *class = numbers[usize::from(*class)];
+            }
         }
     }
 
@@ -170,7 +186,7 @@ impl Marks {
 
     /// At most `most` of the positions scribbled with a label, evenly spread.
     pub(super) fn sample(&self, label: usize, most: usize) -> Vec<usize> {
-        let (class, count) = (label as u8 + 1, self.counts[label]);
+        let (class, count) = (label as u8 + 1, self.counts[label + 1]);
         let (mut sample, mut credit) = (Vec::new(), 0);
         for (&start, block) in self
             .blocks

@@ -3,7 +3,7 @@
 //! [`CoarseTerms`] works on a grid of cells. It weighs colour against the geodesic distance to the
 //! scribbles, and its colour models are fitted again to each cut, as in GrabCut (Rother, Kolmogorov
 //! and Blake, 2004). [`FineTerms`] then gives the energy of the pixels, in which the coarse cut is
-//! a prior. Both are Potts models with small integer costs, whose label k is class k + 1.
+//! a prior. Both are Potts models with small integer costs, whose labels number the classes from 0.
 //!
 //! This module holds no solver: `mrfopt::segment` runs the whole job.
 
@@ -16,7 +16,6 @@ mod colour;
 mod error;
 mod fine;
 mod grain;
-mod guide;
 mod lanes;
 mod lattice;
 mod locality;
@@ -24,13 +23,11 @@ mod marks;
 mod mixture;
 mod options;
 mod paths;
+mod planes;
 mod seeds;
 
 pub use coarse::CoarseTerms;
 pub use error::InputError;
 pub use fine::FineTerms;
-pub use marks::{CLASSES, Marks};
+pub use marks::Marks;
 pub use options::{Background, BoundaryTerm, SegmentOptions};
-
-/// A pixel or cell, and its new cost for each label.
-pub type UnaryEdit = (usize, [f64; CLASSES]);

@@ -1,7 +1,6 @@
 //! The options of a segmentation.
 
 use super::error::{InputError, check_range};
-use super::marks::CLASSES;
 
 /// How a segmentation's energy is made. The defaults suit photos and scans of any size.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,9 +12,9 @@ pub struct SegmentOptions {
     /// The weight of the paths from the scribbles, as a multiple of the default: 0 to 100. At 0
     /// only colours, textures and boundaries count.
     pub locality: f32,
-    /// Whether parts of the object that touch none of its scribbles are dropped.
+    /// Whether parts of an object that touch none of its scribbles are dropped.
     pub connected: bool,
-    /// Which class surrounds the other.
+    /// Which class surrounds the others.
     pub background: Background,
     /// The most Gaussians in each class's colour model: 1 to 32. The last cut takes half as many.
     pub components: usize,
@@ -37,24 +36,15 @@ pub enum BoundaryTerm {
     InverseSquare,
 }
 
-/// Which class surrounds the other. It also learns from the image's border, and lies outside a box.
+/// Which class surrounds the others. It also learns from the image's border, and lies outside a box.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Background {
-    /// The class whose scribbles lie nearer to the border. Class 2 if a box stands in for scribbles.
+    /// The class whose scribbles lie nearest to the border. Class 2 if there is a box and fewer
+    /// than two classes are scribbled.
     #[default]
     Infer,
-    /// This class: 1 or 2.
+    /// This class. With a box it needs no scribble.
     Class(u8),
-}
-
-impl Background {
-    /// The label, unless it is inferred from the scribbles.
-    pub(super) fn label(self) -> usize {
-        match self {
-            Self::Class(class) => usize::from(class).wrapping_sub(1),
-            Self::Infer => CLASSES - 1,
-        }
-    }
 }
 
 impl Default for SegmentOptions {
@@ -81,7 +71,7 @@ impl SegmentOptions {
         check_range("refits", self.refits, [0, 100])?;
         check_range("detail", self.detail, [0.25, 100.0])?;
         match self.background {
-            Background::Class(class) => check_range("background", class, [1, CLASSES as u8]),
+            Background::Class(class) => check_range("background", class, [1, u8::MAX]),
             Background::Infer => Ok(()),
         }
     }

@@ -1,11 +1,13 @@
 //! The marks, as the coarse grid sees them.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use super::cells::Tiling;
 use super::lanes::positions;
 use super::lattice::Lattice;
-use super::marks::{CLASSES, Marks};
+use super::marks::Marks;
+use super::planes::Planes;
 
 /// A volume's axis that is this many times shorter than the longest is a slab's thickness. Objects
 /// run through a slab, so its two faces are no border.
@@ -14,76 +16,104 @@ const SLAB: usize = 4;
 /// What is marked in each cell.
 #[derive(Clone, Debug)]
 pub(super) struct Seeds {
-    /// Bit k is set if a pixel of the cell is scribbled with label k.
-    scribbled: Vec<u8>,
+    /// Whether a pixel of the cell is scribbled with the label.
+    pub scribbled: Planes<bool>,
+    /// How many labels are scribbled in the cell.
+    counts: Vec<u8>,
     /// Whether the cell's centre is outside the box.
     outside: Vec<bool>,
+    /// Whether any of its pixels is.
+    pub overhangs: Vec<bool>,
 }
 
 impl Seeds {
-    pub(super) fn new(tiling: &Tiling, marks: &Marks) -> Self {
-        let mut scribbled = vec![0; tiling.cells.len()];
+    pub(super) fn new(tiling: &Tiling, marks: &Marks, labels: usize) -> Self {
+        let mut counts = vec![0; tiling.cells.len()];
+        let mut scribbled = vec![vec![false; counts.len()]; labels];
         marks.for_each_within(0..usize::MAX, |pixel, label| {
-            scribbled[tiling.cell_of(pixel)] |= 1 << label
+            let cell = tiling.cell_of(pixel);
+            counts[cell] += u8::from(!std::mem::replace(&mut scribbled[label][cell], true));
         });
         let frame = marks.frame(&tiling.pixels);
-        let inside_along = |axis: usize| -> Vec<bool> {
-            let spans = (0..tiling.cells.shape[axis]).map(|cell| tiling.span(axis, cell..cell + 1));
-            spans
-                .map(|s| frame[axis].contains(&s.start.midpoint(s.end)))
-                .collect()
-        };
-        let [slices, rows, columns] = from_fn(inside_along);
-        let lines = slices
-            .iter()
-            .flat_map(|&slice| rows.iter().map(move |&row| slice && row));
-        let outside = lines.flat_map(|line| columns.iter().map(move |&column| !(line && column)));
         Self {
             scribbled,
-            outside: outside.collect(),
+            counts,
+            outside: cells_failing(tiling, |axis, span| {
+                frame[axis].contains(&span.start.midpoint(span.end))
+            }),
+            overhangs: cells_failing(tiling, |axis, span| {
+                frame[axis].start <= span.start && span.end <= frame[axis].end
+            }),
         }
     }
 
     /// Reads one cell's scribbles again. Returns whether a label has gone from it.
     pub(super) fn update(&mut self, tiling: &Tiling, marks: &Marks, cell: usize) -> bool {
-        let ([_, _, columns], mut bits) = (tiling.block(cell), 0);
+        let ([_, _, columns], mut found) = (tiling.block(cell), [false; 256]);
         for line in tiling.lines_of(cell / tiling.cells.width()) {
             let start = line * tiling.pixels.width();
             marks.for_each_within(start + columns.start..start + columns.end, |_, label| {
-                bits |= 1 << label
+                found[label] = true;
             });
         }
-        std::mem::replace(&mut self.scribbled[cell], bits) & !bits != 0
+        let (mut has_gone, mut count) = (false, 0);
+        for (plane, is_found) in self.scribbled.iter_mut().zip(found) {
+            has_gone |= std::mem::replace(&mut plane[cell], is_found) && !is_found;
+            count += u8::from(is_found);
+        }
+        self.counts[cell] = count;
+        has_gone
     }
 
-    /// For each cell, bit k is set if it holds a scribble of label k.
-    pub(super) fn scribbled(&self) -> &[u8] {
-        &self.scribbled
+    pub(super) fn label_count(&self) -> usize {
+        self.scribbled.len()
     }
 
     /// The cells that hold a scribble of the label.
     pub(super) fn cells_of(&self, label: usize) -> impl Iterator<Item = usize> {
-        positions(&self.scribbled, move |bits| bits >> label & 1 == 1)
+        positions(&self.scribbled[label], |is_scribbled| is_scribbled)
     }
 
     /// The cells outside the box that hold no scribble.
     pub(super) fn outside(&self) -> impl Iterator<Item = usize> {
-        (0..self.outside.len()).filter(|&cell| self.outside[cell] && self.scribbled[cell] == 0)
+        positions(&self.outside, |is_outside| is_outside).filter(|&cell| self.counts[cell] == 0)
     }
 
-    /// The label that a cell must take. A cell that holds several scribbled labels is free.
-    #[inline]
-    pub(super) fn fixed_label(&self, cell: usize, background: usize) -> Option<usize> {
-        match self.scribbled[cell] {
-            0 => self.outside[cell].then_some(background),
-            bits => bits.is_power_of_two().then_some(bits.ilog2() as usize),
-        }
+    /// For each cell from `first` on: whether it must take one label, and whether that is this one.
+    /// A cell that holds several scribbled labels is free.
+    #[inline(always)]
+    pub(super) fn bonds(
+        &self,
+        first: usize,
+        label: usize,
+        background: usize,
+    ) -> impl Iterator<Item = (bool, bool)> {
+        let marks = self.counts[first..].iter().zip(&self.outside[first..]);
+        marks
+            .zip(&self.scribbled[label][first..])
+            .map(move |((&count, &is_outside), &is_own)| {
+                let is_outside = is_outside & (count == 0);
+                (
+                    is_outside | (count == 1),
+                    is_own | is_outside & (label == background),
+                )
+            })
     }
 }
 
-/// The data term of a pixel or cell that must take the label.
-pub(super) fn forbid_all_but(label: usize) -> [f32; CLASSES] {
-    from_fn(|other| if other == label { 0.0 } else { f32::INFINITY })
+/// For each cell, whether its pixels along some axis fail a test.
+fn cells_failing(tiling: &Tiling, test: impl Fn(usize, Range<usize>) -> bool) -> Vec<bool> {
+    let [slices, rows, columns]: [Vec<_>; 3] = from_fn(|axis| {
+        let fails = |cell| !test(axis, tiling.span(axis, cell..cell + 1));
+        (0..tiling.cells.shape[axis]).map(fails).collect()
+    });
+    let mut cells = Vec::with_capacity(tiling.cells.len());
+    for slice in slices {
+        for &row in &rows {
+            cells.extend(columns.iter().map(|&column| slice | row | column));
+        }
+    }
+    cells
 }
 
 /// The cells at the image's border.
@@ -108,8 +138,8 @@ pub(super) fn border(cells: &Lattice) -> Vec<usize> {
     border
 }
 
-/// For each label, how far its scribbles lie from the middle of the box or image: 1 at a corner.
-pub(super) fn eccentricities(pixels: &Lattice, marks: &Marks) -> [f32; CLASSES] {
+/// How far a label's scribbles lie from the middle of the box or image: 1 at a corner.
+pub(super) fn eccentricity(pixels: &Lattice, marks: &Marks, label: usize) -> f32 {
     let frame = marks.frame(pixels);
     let radius = |&pixel: &usize| {
         let place = pixels.place(pixel);
@@ -123,8 +153,6 @@ pub(super) fn eccentricities(pixels: &Lattice, marks: &Marks) -> [f32; CLASSES] 
             .sum();
         (squares / pixels.long_axes().count() as f32).sqrt()
     };
-    from_fn(|label| {
-        let own = marks.sample(label, 256);
-        own.iter().map(radius).sum::<f32>() / own.len() as f32
-    })
+    let own = marks.sample(label, 256);
+    own.iter().map(radius).sum::<f32>() / own.len() as f32
 }

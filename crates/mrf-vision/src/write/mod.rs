@@ -5,6 +5,7 @@
 
 mod error;
 mod format;
+mod highlights;
 mod nifti;
 mod png;
 mod render;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{WriteFault, format::Format};
+use super::{WriteFault, format::Format, highlights::highlights};
 use crate::{
     ImageFile, Legend, Paint, Sample, Samples, read::Palette, reorient::as_volume, with_samples,
 };
@@ -12,9 +12,9 @@ use crate::{
 pub enum Rendering {
     /// Each pixel in the paint of its class.
     Mask,
-    /// The image in 8-bit RGB, with the object tinted and outlined and the rest dimmed.
+    /// The image in 8-bit RGB, with the objects tinted and outlined and the rest dimmed.
     Overlay,
-    /// The object on a transparent background, in the image's own bit depth.
+    /// The objects on a transparent background, in the image's own bit depth.
     Cutout,
 }
 
@@ -27,8 +27,8 @@ pub struct Labelling<'a> {
     pub labels: &'a [u8],
     /// The paints of the K classes.
     pub legend: &'a Legend,
-    /// The class that an overlay and a cut-out show.
-    pub object: u8,
+    /// The classes that an overlay and a cut-out show.
+    pub objects: &'a [u8],
 }
 
 /// Pixels ready for an encoder.
@@ -48,9 +48,10 @@ impl Labelling<'_> {
         let highest = self
             .labels
             .iter()
+            .chain(self.objects)
             .fold(0, |highest, label| label.wrapping_sub(1).max(highest));
         let fits = self.labels.len() == self.image.image().pixel_count()
-            && usize::from(highest.max(self.object.wrapping_sub(1))) < self.legend.paints().len();
+            && usize::from(highest) < self.legend.paints().len();
         fits.then_some(()).ok_or(WriteFault::Labels)
     }
 
@@ -135,8 +136,9 @@ impl Labelling<'_> {
             range(values).0.min(0.0)
         };
         let mut result = vec![T::from_f32(background); self.labels.len() * width];
+        let highlights = highlights(self.legend, self.objects);
         for (pixel, target) in result.chunks_exact_mut(width).enumerate() {
-            if self.labels[pixel] == self.object {
+            if highlights[usize::from(self.labels[pixel])].is_some() {
                 target[..channels].copy_from_slice(&values[pixel * channels..][..channels]);
                 if has_alpha {
                     let own = self.image.alpha.as_ref();
@@ -148,7 +150,9 @@ impl Labelling<'_> {
     }
 
     fn overlay<T: Sample>(&self, values: &[T]) -> Vec<u8> {
-        const HIGHLIGHT: [u8; 3] = [0, 255, 255];
+        let highlights = highlights(self.legend, self.objects);
+        // Several objects must be told apart, so they are tinted by a quarter and not an eighth.
+        let faintness = if self.objects.len() > 1 { 2 } else { 3 };
         let image = self.image.image();
         let (channels, [_, rows, columns]) = (image.channels(), as_volume(image.shape()));
         let (black, white) = if size_of::<T>() == 1 {
@@ -191,12 +195,15 @@ impl Labelling<'_> {
                     );
                     let around = [above[column], below[column], labels[left], labels[right]];
                     let shades = shown.map(|channel| shade(pixel[channel]));
-                    *target = match labels[column] == self.object {
-                        false => shades.map(|shade| shade / 2),
-                        true if around.iter().all(|&label| label == self.object) => {
-                            std::array::from_fn(|c| shades[c] - shades[c] / 8 + HIGHLIGHT[c] / 8)
+                    let own = labels[column];
+                    *target = match highlights[usize::from(own)] {
+                        None => shades.map(|shade| shade / 2),
+                        Some(tint) if around.iter().all(|&label| label == own) => {
+                            std::array::from_fn(|c| {
+                                shades[c] - (shades[c] >> faintness) + (tint[c] >> faintness)
+                            })
                         }
-                        true => HIGHLIGHT,
+                        Some(outline) => outline,
                     };
                 }
             });

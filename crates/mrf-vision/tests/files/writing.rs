@@ -21,7 +21,7 @@ fn try_write(
         image,
         labels: &LABELS,
         legend,
-        object: 2,
+        objects: &[2],
     })?;
     Staged::write(vec![encoded])?.commit()
 }
@@ -182,7 +182,7 @@ fn one_failure_leaves_every_target_as_it_was() {
         image,
         labels: &LABELS,
         legend,
-        object: 2,
+        objects: &[2],
     };
     assert!(
         outputs[0]

@@ -13,7 +13,7 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Separate an object from its background in a photo or volume, given scribbles or a box
+    /// Part a photo or volume into objects and their background, given scribbles or a box
     Segment(segment::Arguments),
     /// Find a labelling of low energy, and a bound where one can be proved
     Solve(solve::Arguments),

@@ -5,3 +5,4 @@
 mod folder;
 mod models;
 mod segment;
+mod segment_classes;

@@ -8,18 +8,18 @@ use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
 
 use crate::folder::Folder;
 
-const WIDTH: usize = 80;
+pub(crate) const WIDTH: usize = 80;
 const HEIGHT: usize = 60;
-const RED: [u8; 3] = [255, 0, 0];
-const GREEN: [u8; 3] = [0, 200, 0];
+pub(crate) const RED: [u8; 3] = [255, 0, 0];
+pub(crate) const GREEN: [u8; 3] = [0, 200, 0];
 
-fn pixels<T>(value: impl Fn(usize, usize) -> T) -> Vec<T> {
+pub(crate) fn pixels<T>(value: impl Fn(usize, usize) -> T) -> Vec<T> {
     (0..WIDTH * HEIGHT)
         .map(|pixel| value(pixel % WIDTH, pixel / WIDTH))
         .collect()
 }
 
-fn in_disc(x: usize, y: usize) -> bool {
+pub(crate) fn in_disc(x: usize, y: usize) -> bool {
     x.abs_diff(50).pow(2) + y.abs_diff(25).pow(2) < 15 * 15
 }
 
@@ -27,7 +27,7 @@ fn disc<T: Copy>(inside: T, outside: T) -> Vec<T> {
     pixels(|x, y| if in_disc(x, y) { inside } else { outside })
 }
 
-fn strokes<T: Copy>(object: T, background: T, blank: T) -> Vec<T> {
+pub(crate) fn strokes<T: Copy>(object: T, background: T, blank: T) -> Vec<T> {
     pixels(|x, y| match (x, y) {
         (45..55, 24..26) => object,
         (5..70, 52..54) => background,
@@ -53,7 +53,7 @@ impl Folder {
         folder
     }
 
-    fn png(&self, name: &str, width: usize, pixels: &[[u8; 3]]) {
+    pub(crate) fn png(&self, name: &str, width: usize, pixels: &[[u8; 3]]) {
         let file = fs::File::create(self.path(name)).unwrap();
         let mut encoder = png::Encoder::new(file, width as u32, (pixels.len() / width) as u32);
         encoder.set_color(png::ColorType::Rgb);
@@ -64,7 +64,7 @@ impl Folder {
             .unwrap();
     }
 
-    fn stack(&self, name: &str, slices: &[Vec<f32>]) {
+    pub(crate) fn stack(&self, name: &str, slices: &[Vec<f32>]) {
         let mut encoder = TiffEncoder::new(fs::File::create(self.path(name)).unwrap()).unwrap();
         for slice in slices {
             encoder
@@ -73,7 +73,7 @@ impl Folder {
         }
     }
 
-    fn bytes_of(&self, name: &str) -> Vec<u8> {
+    pub(crate) fn bytes_of(&self, name: &str) -> Vec<u8> {
         match read_image(self.path(name)).unwrap().samples() {
             Samples::U8(values) => values.clone(),
             _ => panic!("{name} does not hold bytes"),
@@ -189,9 +189,6 @@ fn bad_input_names_its_cause_and_changes_no_file() {
     let folder = Folder::with_photo();
     folder.png("small.png", WIDTH / 2, &strokes(RED, GREEN, [0; 3]));
     folder.png("one.png", WIDTH, &strokes(RED, RED, [0; 3]));
-    let mut three = strokes(RED, GREEN, [0; 3]);
-    three[..4].fill([0, 0, 255]);
-    folder.png("three.png", WIDTH, &three);
     folder.png("blank.png", WIDTH, &disc([0; 3], [0; 3]));
     let photo = fs::read(folder.path("photo.png")).unwrap();
     fs::write(folder.path("cut.png"), &photo[..photo.len() / 2]).unwrap();
@@ -211,8 +208,8 @@ fn bad_input_names_its_cause_and_changes_no_file() {
             "--object or --background",
         ),
         (
-            "photo.png --scribbles three.png",
-            "3 classes, but two are needed: #00c800 (130 pixels), #0000ff",
+            "photo.png --scribbles strokes.png --object #ff0000 --background 255,0,0",
+            "name the same strokes",
         ),
         ("photo.png --scribbles blank.png", "no strokes"),
         (

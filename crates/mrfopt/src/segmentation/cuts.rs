@@ -2,39 +2,70 @@
 
 use std::time::Duration;
 
-use graphcut::GridCut;
+use graphcut::{Expansion, GridCut};
 use mrf_core::ndarray::ArrayD;
-use mrf_core::{Label, Model, Run, Solution, SolveError, Stop, memory, vectorized};
+use mrf_core::{Label, Model, Run, Solution, SolveError, Solver, Stop, memory, vectorized};
 use mrf_vision::Image;
 use mrf_vision::segmentation::{CoarseTerms, FineTerms, Marks, SegmentOptions};
 
 use super::{SegmentError, Segmentation};
 
-/// The solver's name in a solution.
-pub(super) const SOLVER: &str = "graphcut";
-/// Refitting ends once a cut changes no more than this share of the smaller class.
+/// Refitting ends once a cut changes no more than this share of the second largest class.
 const SETTLED: f32 = 0.005;
 
-/// Learns the colour models on the coarse grid. Returns the terms of the pixels, and the coarse cut.
+/// Checks the input. Returns the name of the solver that it takes.
+pub(super) fn solver_for(
+    image: &Image,
+    marks: &Marks,
+    options: &SegmentOptions,
+) -> Result<&'static str, SegmentError> {
+    options.validate()?;
+    Ok(match marks.classes(image, options.background)?.len() {
+        2 => "graphcut",
+        _ => "expansion",
+    })
+}
+
+/// Learns the colour models on the coarse grid. Returns the terms of the pixels and, if there are
+/// two classes, the coarse cut.
 pub(super) fn learn<'a>(
     image: &'a Image,
     marks: Marks,
     options: &SegmentOptions,
     run: &mut Run<'_>,
-) -> Result<(FineTerms<'a>, GridCut), SegmentError> {
+) -> Result<(FineTerms<'a>, Option<GridCut>), SegmentError> {
     let mut terms = CoarseTerms::new(image, marks, options, run.workers())?;
-    let mut cut = GridCut::new(terms.model(run.workers())?)?;
-    cut_cells(&mut terms, &mut cut, run)?;
+    let mut cut = match terms.classes() {
+        [_, _] => Some(GridCut::new(terms.model(run.workers())?)?),
+        _ => None,
+    };
+    cut_cells(&mut terms, cut.as_mut(), run)?;
     for _ in 0..options.refits {
         if run.is_interrupted() {
             break;
         }
-        terms.refit();
-        if cut_cells(&mut terms, &mut cut, run)? <= SETTLED {
+        terms.refit(run.workers());
+        if cut_cells(&mut terms, cut.as_mut(), run)? <= SETTLED {
             break;
         }
     }
-    Ok((FineTerms::new(terms), cut))
+    Ok((FineTerms::new(terms, run.workers()), cut))
+}
+
+/// Labels the pixels by expansion moves, from the `earlier` labels as far as there are any.
+pub(super) fn expand(
+    terms: &FineTerms,
+    earlier: &[Label],
+    mut run: Run<'_>,
+) -> Result<Segmentation, SegmentError> {
+    let model = terms.model(run.workers())?;
+    let start = terms
+        .start(earlier, run.workers())
+        .map_err(SolveError::from)?;
+    let mut solution = Expansion.solve(&model, &mut run.nested().init(&start))?;
+    drop(start);
+    terms.decode(&mut solution.labels, run.workers());
+    finish(run, terms, &model, LastCut::new(solution, terms)?)
 }
 
 /// What the cut of the pixels found.
@@ -48,17 +79,17 @@ pub(super) struct LastCut {
 
 impl LastCut {
     /// Takes the solution's labels.
-    pub(super) fn new(mut solution: Solution) -> Result<Self, SolveError> {
+    pub(super) fn new(mut solution: Solution, terms: &FineTerms) -> Result<Self, SolveError> {
         let labels = std::mem::take(&mut solution.labels);
         let mut classes = memory::zeros(labels.len())?;
         vectorized(
             #[inline(always)]
-            || classify(&labels, &mut classes),
+            || classify(&labels, terms.coarse().classes(), &mut classes),
         );
         Ok(Self::with(&solution, labels, classes))
     }
 
-    /// Copies the solution over an earlier answer for the same image, where the two differ.
+    /// Copies the solution over an earlier answer for the same image and classes, where the two differ.
     pub(super) fn over(earlier: Segmentation, solution: &Solution) -> Self {
         const BLOCK: usize = 512;
         let mut labels = earlier.solution.labels;
@@ -67,7 +98,7 @@ impl LastCut {
         for ((labels, classes), new) in blocks.zip(solution.labels.chunks(BLOCK)) {
             if labels != new {
                 labels.copy_from_slice(new);
-                classify(new, classes);
+                classify(new, &earlier.classes, classes);
             }
         }
         Self::with(solution, labels, classes)
@@ -85,15 +116,21 @@ impl LastCut {
 }
 
 #[inline(always)]
-fn classify(labels: &[Label], classes: &mut [u8]) {
-    for (class, &label) in classes.iter_mut().zip(labels) {
-        *class = label as u8 + 1;
+fn classify(labels: &[Label], classes: &[u8], out: &mut [u8]) {
+    let pairs = out.iter_mut().zip(labels);
+    match *classes {
+        // Unlike a look-up, this is SIMD.
+        [first, second] => {
+            pairs.for_each(|(out, &label)| *out = if label == 0 { first } else { second })
+        }
+        _ => pairs.for_each(|(out, &label)| *out = classes[label as usize]),
     }
 }
 
 /// Ends the run with the cut of the pixels.
 pub(super) fn finish(
     mut run: Run<'_>,
+    terms: &FineTerms,
     model: &Model,
     cut: LastCut,
 ) -> Result<Segmentation, SegmentError> {
@@ -102,23 +139,36 @@ pub(super) fn finish(
     Ok(Segmentation {
         mask: ArrayD::from_shape_vec(model.shape(), cut.classes)
             .expect("there is a label per pixel"),
+        classes: terms.coarse().classes().to_vec(),
+        background: terms.coarse().background(),
         solution: run.finish(model, cut.labels, cut.energy, cut.stop),
     })
 }
 
-/// Cuts the cells under their present terms. Returns the share of labels that changed.
+/// Labels the cells under their present terms, by `cut` or else by expansion moves. Returns
+/// the share of labels that changed.
 pub(super) fn cut_cells(
     terms: &mut CoarseTerms,
-    cut: &mut GridCut,
+    cut: Option<&mut GridCut>,
     run: &mut Run<'_>,
 ) -> Result<f32, SegmentError> {
-    for (cell, costs) in terms.edits() {
-        cut.set_unary(cell, costs)?;
-    }
-    // This small cut outlasts a time limit, since the energy of the pixels is built on it.
-    let solution = cut.solve(&mut run.nested().time_limit(Duration::MAX))?;
+    let edited = terms.edits();
+    let changed = if let Some(cut) = cut {
+        for cell in edited {
+            cut.set_unary(cell, [0, 1].map(|label| terms.cost(cell, label)))?;
+        }
+        // This small cut outlasts a time limit, since the energy of the pixels is built on it.
+        terms.accept(
+            &cut.solve(&mut run.nested().time_limit(Duration::MAX))?
+                .labels,
+        )
+    } else {
+        let (model, start) = (terms.model(run.workers())?, terms.start());
+        let solution = Expansion.solve(&model, &mut run.nested().init(&start))?;
+        terms.accept(&solution.labels)
+    };
     count_cut(run)?;
-    Ok(terms.accept(&solution.labels))
+    Ok(changed)
 }
 
 /// Tells the observer of a finished cut, and heeds its answer.

@@ -14,10 +14,14 @@ pub use segmenter::Segmenter;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Segmentation {
-    /// The classes, 1 or 2, in the image's spatial shape and in C order.
+    /// The class of each pixel, in the image's spatial shape and in C order.
     pub mask: ArrayD<u8>,
-    /// The last cut, at full resolution: its labels are the mask less 1. `iterations` counts the
-    /// cuts, coarse and fine, and `seconds` is the whole job's time.
+    /// The classes, in increasing order.
+    pub classes: Vec<u8>,
+    /// The class that was taken to surround the others.
+    pub background: u8,
+    /// The last cut, at full resolution: its labels are places in `classes`. `iterations` counts
+    /// the cuts, coarse and fine, and `seconds` is the whole job's time.
     pub solution: Solution,
 }
 
@@ -44,6 +48,8 @@ impl From<ModelError> for SegmentError {
 
 /// Gives every pixel one of the marked classes. Scribbled pixels keep theirs.
 ///
+/// Two classes are parted by an exact cut. More take expansion moves, which seldom prove an optimum.
+///
 /// Of the [`Control`], the threads, the observer and the time limit apply. At the time limit the
 /// best mask so far is returned, and its solution says so.
 pub fn segment(
@@ -52,9 +58,12 @@ pub fn segment(
     options: &SegmentOptions,
     control: &mut Control<'_>,
 ) -> Result<Segmentation, SegmentError> {
-    let mut run = control.start_job(cuts::SOLVER)?;
+    let mut run = control.start_job(cuts::solver_for(image, &marks, options)?)?;
     let (terms, _) = cuts::learn(image, marks, options, &mut run)?;
+    if terms.coarse().classes().len() > 2 {
+        return cuts::expand(&terms, &[], run);
+    }
     let model = terms.model(run.workers())?;
     let solution = GraphCut.solve(&model, &mut run.nested())?;
-    cuts::finish(run, &model, cuts::LastCut::new(solution)?)
+    cuts::finish(run, &terms, &model, cuts::LastCut::new(solution, &terms)?)
 }

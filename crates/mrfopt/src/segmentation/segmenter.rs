@@ -5,7 +5,7 @@ use mrf_core::{Control, Label, Model, Run};
 use mrf_vision::Image;
 use mrf_vision::segmentation::{FineTerms, InputError, Marks, SegmentOptions};
 
-use super::cuts::{LastCut, SOLVER, cut_cells, finish, learn};
+use super::cuts::{LastCut, cut_cells, expand, finish, learn, solver_for};
 use super::{SegmentError, Segmentation};
 
 /// A pixel keeps its data term while the new one favours its label by this share of the old margin.
@@ -18,27 +18,32 @@ pub struct Segmenter<'a> {
     image: &'a Image,
     marks: Marks,
     options: SegmentOptions,
-    /// `None` until a solve has succeeded, and after one has failed.
-    cuts: Option<Cuts<'a>>,
+    /// `None` until a solve has succeeded, after one has failed, and once the classes have changed.
+    learnt: Option<Learnt<'a>>,
     /// The last answer, whose memory the next one takes over.
     last: Option<Segmentation>,
 }
 
-/// The terms, and the cuts of the cells and of the pixels, each with its flow.
-struct Cuts<'a> {
+struct Learnt<'a> {
     terms: FineTerms<'a>,
+    /// `None` with more than two classes.
+    cuts: Option<Cuts>,
+}
+
+/// The cuts of the cells and of the pixels, each with its flow.
+struct Cuts {
     coarse: GridCut,
     fine: GridCut,
 }
 
 impl<'a> Segmenter<'a> {
-    /// Starts from these marks, which need not hold both classes until the first solve.
+    /// Starts from these marks, which need not hold two classes until the first solve.
     pub fn new(image: &'a Image, marks: Marks, options: SegmentOptions) -> Self {
         Self {
             image,
             marks,
             options,
-            cuts: None,
+            learnt: None,
             last: None,
         }
     }
@@ -51,67 +56,86 @@ impl<'a> Segmenter<'a> {
         places: &[impl AsRef<[usize]>],
     ) -> Result<(), InputError> {
         self.marks.paint(class, places)?;
-        self.cuts
-            .as_mut()
-            .map_or(Ok(()), |cuts| cuts.terms.coarse().add_stroke(class, places))
+        let classes = self
+            .marks
+            .classes(self.image, self.options.background)
+            .unwrap_or_default();
+        self.learnt
+            .take_if(|learnt| learnt.terms.coarse().classes() != classes);
+        match &mut self.learnt {
+            Some(learnt) => learnt.terms.coarse_mut().add_stroke(class, places),
+            None => Ok(()),
+        }
     }
 
-    /// Segments the image. The first call does what [`segment`](super::segment) does. Later ones
-    /// hold the colour models fixed, and reuse the flow.
+    /// Segments the image. The first call does what [`segment`](super::segment) does, and so does
+    /// the first after a class has come or gone. Others hold the colour models fixed, and start
+    /// from the last answer.
     pub fn solve(&mut self, control: &mut Control<'_>) -> Result<&Segmentation, SegmentError> {
-        self.marks.check(self.image, self.options.background)?;
-        let mut run = control.start_job(SOLVER)?;
-        let last = self.last.take();
-        let mut cuts = match self.cuts.take().zip(last.as_ref()) {
-            Some((mut cuts, last)) => cuts
-                .update(&last.solution.labels, &mut run)
-                .map(|()| cuts)?,
-            None => {
-                let (terms, coarse) =
-                    learn(self.image, self.marks.clone(), &self.options, &mut run)?;
-                let fine = GridCut::new(terms.model(run.workers())?)?;
-                Cuts {
-                    terms,
-                    coarse,
-                    fine,
-                }
+        let mut run = control.start_job(solver_for(self.image, &self.marks, &self.options)?)?;
+        let last = self.last.take().filter(|_| self.learnt.is_some());
+        let earlier = last.as_ref().map_or(&[][..], |last| &last.solution.labels);
+        let mut learnt = match self.learnt.take() {
+            Some(mut learnt) => learnt.update(earlier, &mut run).map(|()| learnt)?,
+            None => self.learn(&mut run)?,
+        };
+        let segmentation = match &mut learnt.cuts {
+            Some(Cuts { fine, .. }) => {
+                let solution = fine.solve(&mut run.nested())?;
+                let cut = match last {
+                    Some(last) => LastCut::over(last, solution),
+                    None => LastCut::new(solution.clone(), &learnt.terms)?,
+                };
+                finish(run, &learnt.terms, fine.model(), cut)?
             }
+            None => expand(&learnt.terms, earlier, run)?,
         };
-        let solution = cuts.fine.solve(&mut run.nested())?;
-        let cut = match last {
-            Some(last) => LastCut::over(last, solution),
-            None => LastCut::new(solution.clone())?,
-        };
-        let segmentation = finish(run, cuts.fine.model(), cut)?;
-        self.cuts = Some(cuts);
+        self.learnt = Some(learnt);
         Ok(self.last.insert(segmentation))
+    }
+
+    fn learn(&self, run: &mut Run<'_>) -> Result<Learnt<'a>, SegmentError> {
+        let (terms, coarse) = learn(self.image, self.marks.clone(), &self.options, run)?;
+        let cuts = match coarse {
+            Some(coarse) => {
+                let fine = GridCut::new(terms.model(run.workers())?)?;
+                Some(Cuts { coarse, fine })
+            }
+            None => None,
+        };
+        Ok(Learnt { terms, cuts })
     }
 
     /// Learns everything anew from all strokes so far, as [`segment`](super::segment) would.
     pub fn refit(&mut self, control: &mut Control<'_>) -> Result<&Segmentation, SegmentError> {
-        self.cuts = None;
+        self.learnt = None;
         self.solve(control)
     }
 
-    /// The full-resolution energy that the last solve minimised.
+    /// The full-resolution energy that the last solve minimised, if it had two classes.
     pub fn model(&self) -> Option<&Model> {
-        self.cuts.as_ref().map(|cuts| cuts.fine.model())
+        Some(self.learnt.as_ref()?.cuts.as_ref()?.fine.model())
     }
 }
 
-impl Cuts<'_> {
+impl Learnt<'_> {
     /// Takes in new strokes, with the colour models held fixed. `labels` are the last solve's.
     fn update(&mut self, labels: &[Label], run: &mut Run<'_>) -> Result<(), SegmentError> {
-        cut_cells(self.terms.coarse(), &mut self.coarse, run)?;
-        Ok(self.terms.edits(labels, |(pixel, costs)| {
+        let coarse = self.cuts.as_mut().map(|cuts| &mut cuts.coarse);
+        cut_cells(self.terms.coarse_mut(), coarse, run)?;
+        let Some(Cuts { fine, .. }) = &mut self.cuts else {
+            self.terms.update();
+            return Ok(());
+        };
+        Ok(self.terms.edits(labels, |pixel, costs| {
             // Unless it is a scribble, an edit that hardly weakens a label is not worth its time.
-            let (model, own) = (self.fine.model(), labels[pixel]);
+            let (model, own) = (fine.model(), labels[pixel]);
             let old_margin = model.unary_cost(pixel, 1 - own) - model.unary_cost(pixel, own);
             let margin = costs[1 - own as usize] - costs[own as usize];
             if margin >= old_margin.min(STILL_FIRM * old_margin) && margin.is_finite() {
                 return Ok(());
             }
-            self.fine.set_unary(pixel, costs)
+            fine.set_unary(pixel, costs)
         })?)
     }
 }

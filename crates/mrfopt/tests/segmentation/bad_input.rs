@@ -25,11 +25,7 @@ fn bad_marks_are_named() {
             "the scribbles have the shape [80, 60], but the image has [60, 80]",
         ),
         (scribbles(Array2::zeros((60, 80))), "nothing is marked"),
-        (scribbles(&good % 2), "class 2 has no scribble"),
-        (
-            scribbles(&good * 2),
-            "the scribble at row 5, column 20 has class 4",
-        ),
+        (scribbles(&good % 2), "only one class is marked, class 1"),
         (
             Marks::from_box(&[60, 80], &[0..60, 0..80]),
             "the box covers the whole image",
@@ -92,7 +88,14 @@ fn bad_options_are_named_with_value_and_rule() {
                 background: Background::Class(0),
                 ..good()
             },
-            "`background` is 0, but must be from 1 to 2",
+            "`background` is 0, but must be from 1 to 255",
+        ),
+        (
+            SegmentOptions {
+                background: Background::Class(3),
+                ..good()
+            },
+            "the background is class 3, but that has no scribble and there is no box",
         ),
     ] {
         assert_eq!(

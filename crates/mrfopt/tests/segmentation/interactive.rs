@@ -54,14 +54,14 @@ fn a_refused_stroke_changes_nothing_and_a_lost_class_is_reported() {
         outside.to_string(),
         "the stroke's pixel [50, 80] is not inside the image, whose shape is [60, 80]"
     );
-    let third = segmenter.add_stroke(3, &[[0, 0]]).unwrap_err();
-    assert_eq!(third.to_string(), "`class` is 3, but must be from 1 to 2");
+    let none = segmenter.add_stroke(0, &[[0, 0]]).unwrap_err();
+    assert_eq!(none.to_string(), "`class` is 0, but must be from 1 to 255");
     assert_eq!(segmenter.solve(&mut control).unwrap().mask, before);
 
     segmenter.add_stroke(2, &stroke(30, 20..32)).unwrap();
     assert_eq!(
         segmenter.solve(&mut control),
-        Err(InputError::OneClass { missing: 1 }.into())
+        Err(InputError::OneClass(2).into())
     );
     segmenter.add_stroke(1, &stroke(30, 20..32)).unwrap();
     assert_eq!(segmenter.solve(&mut control).unwrap().mask, before);

@@ -3,5 +3,6 @@
 mod bad_input;
 mod hard_cases;
 mod interactive;
+mod many_classes;
 mod quality;
 mod scene;

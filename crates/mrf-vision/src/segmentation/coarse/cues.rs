@@ -4,16 +4,17 @@
 use mrf_core::Workers;
 
 use super::CoarseTerms;
-use crate::segmentation::CLASSES;
 use crate::segmentation::cells::hue;
 use crate::segmentation::colour::Feature;
 use crate::segmentation::grain::grain;
-use crate::segmentation::lanes::max;
+use crate::segmentation::planes::{Planes, subtract_least};
 
 /// The weight of grain beside colour, and its least standard deviation.
 const GRAIN: f32 = 0.73;
 const GRAIN_BLUR: f32 = 0.03;
-/// The same for hue, which a shadow shares with the ground that it falls on.
+/// Its weight among more than two classes, of which some often share their colours.
+const MANY_GRAIN: f32 = 1.2;
+/// The weight and least deviation of hue, which a shadow shares with the ground that it falls on.
 const HUE: f32 = 0.18;
 const HUE_BLUR: f32 = 0.04;
 /// What any cell of an object costs. Where nothing tells, as in a shadow, background is likelier.
@@ -25,51 +26,53 @@ const SHARPENING_BLURS: usize = 12;
 
 impl CoarseTerms<'_> {
     /// What each label costs in each cell by these cues. `samples` are each label's cells.
-    pub(super) fn cues(
-        &self,
-        samples: &[Vec<usize>; CLASSES],
-        workers: Workers,
-    ) -> Vec<[f32; CLASSES]> {
-        let mut sums = self.sharpening();
-        let mut costs = vec![[0.0; CLASSES]; sums.len()];
+    pub(super) fn cues(&self, samples: &[Vec<usize>], workers: Workers) -> Planes<f32> {
+        let mut sums = self.sharpening(workers);
+        let mut costs = sums.clone();
         let mut add = |features: Vec<Feature>, weight: f32, blur| {
             let components = self.options.components.div_ceil(2);
-            self.appearance(&features, samples, components, blur)
-                .costs_of(&features, &mut costs);
-            for (sum, cost) in sums.as_flattened_mut().iter_mut().zip(costs.as_flattened()) {
-                *sum += weight * cost;
+            self.appearance(&features, samples, components, blur, workers)
+                .costs_of(&features, &mut costs, workers);
+            for (sums, costs) in sums.iter_mut().zip(&costs) {
+                sums.iter_mut()
+                    .zip(costs)
+                    .for_each(|(sum, cost)| *sum += weight * cost);
             }
         };
         add(
             grain(&self.tiling, self.image, &self.space, workers),
-            GRAIN,
+            if self.classes.len() > 2 {
+                MANY_GRAIN
+            } else {
+                GRAIN
+            },
             GRAIN_BLUR,
         );
         if self.space.coordinates() > 1 {
             add(self.features.iter().map(hue).collect(), HUE, HUE_BLUR);
         }
-        for sum in &mut sums {
-            (0..CLASSES)
-                .filter(|&label| label != self.locality.background)
-                .for_each(|label| sum[label] += OBJECT_COST);
+        for (label, sums) in sums.iter_mut().enumerate() {
+            if label != self.locality.background {
+                sums.iter_mut().for_each(|sum| *sum += OBJECT_COST);
+            }
         }
         sums
     }
 
-    /// The ratio of the distances jumps at an outline that parts the marks, so the ratio less its
+    /// The ratio of two distances jumps at an outline that parts the marks, so the ratio less its
     /// blur draws the boundary there, whichever label is nearer on both sides.
-    fn sharpening(&self) -> Vec<[f32; CLASSES]> {
-        let costs = self.locality.costs(0..self.features.len());
-        let margins: Vec<_> = costs.map(|[first, second]| second - first).collect();
-        let mut around = margins.clone();
-        self.tiling.cells.blur(&mut around, SHARPENING_BLURS);
+    fn sharpening(&self, workers: Workers) -> Planes<f32> {
         let weight = SHARPENING * self.options.locality;
-        let excess = margins
-            .iter()
-            .zip(around)
-            .map(|(own, around)| weight * (own - around));
-        excess
-            .map(|excess| [max(-excess, 0.0), max(excess, 0.0)])
-            .collect()
+        let mut planes = workers.map(1..self.classes.len(), |label| {
+            let costs = self.locality.costs(label, 0).zip(self.locality.costs(0, 0));
+            let margins: Vec<_> = costs.map(|(own, first)| own - first).collect();
+            let mut around = margins.clone();
+            self.tiling.cells.blur(&mut around, SHARPENING_BLURS);
+            let pairs = margins.iter().zip(around);
+            pairs.map(|(own, around)| weight * (own - around)).collect()
+        });
+        planes.insert(0, vec![0.0; self.features.len()]);
+        subtract_least(&mut planes, &mut vec![0.0; self.features.len()]);
+        planes
     }
 }

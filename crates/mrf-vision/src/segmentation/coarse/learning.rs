@@ -1,14 +1,12 @@
 //! Which cells the colour models learn from.
 
-use std::array::from_fn;
-
 use mrf_core::Workers;
 
 use super::CoarseTerms;
-use crate::segmentation::CLASSES;
 use crate::segmentation::appearance::{Appearance, draw};
 use crate::segmentation::colour::Feature;
-use crate::segmentation::lanes::exp;
+use crate::segmentation::lanes::{exp, max};
+use crate::segmentation::planes::{own_values, weights_of};
 
 /// How many samples a colour model takes from its scribbles.
 const SCRIBBLE_SAMPLES: usize = 200;
@@ -27,15 +25,13 @@ const RIM_TRUST: f32 = 0.25;
 
 impl CoarseTerms<'_> {
     /// Fits the colour models to the accepted labels. [`edits`](Self::edits) gives the outcome.
-    pub fn refit(&mut self) {
+    pub fn refit(&mut self, workers: Workers) {
         // Cells that the cut took against the distances are its likeliest errors.
-        let rim = self.rim_trust();
-        let trust = |cell: usize, label| {
-            rim[cell] * (TRUST_AT_A_TIE + self.locality.lead(cell, label)).max(LEAST_TRUST)
-        };
-        self.fit(from_fn(|label| {
-            self.samples(label, |cell| trust(cell, label))
-        }));
+        let mut trust = self.rim_trust();
+        for (trust, lead) in trust.iter_mut().zip(self.locality.leads(&self.labels)) {
+            *trust *= max(TRUST_AT_A_TIE + lead, LEAST_TRUST);
+        }
+        self.fit(&self.samples(&trust), workers);
     }
 
     /// `RIM_TRUST` for the cells at an object's outline, and 1 for the rest.
@@ -59,35 +55,32 @@ impl CoarseTerms<'_> {
 
     /// The first fit, to the cells that are clearly nearest to each label's marks.
     pub(super) fn learn_from_marks(&mut self, workers: Workers) {
-        self.claim_border();
-        let cells = 0..self.features.len();
-        self.labels = cells.map(|cell| self.locality.nearest(cell)).collect();
-        let trust = |cell: usize, label: usize| {
-            let lead = self.locality.lead(cell, label);
-            if label == self.locality.background {
-                return lead;
-            }
+        self.claim_border(workers);
+        self.labels = self.locality.nearest();
+        let mut trust = self.locality.leads(&self.labels);
+        let colours = own_values(&self.colour_costs, &self.labels);
+        for ((trust, colour), &label) in trust.iter_mut().zip(colours).zip(&self.labels) {
             // What an object wrongly learns now, the refits will confirm, so it is more careful.
-            (lead * lead) * (lead * lead) * exp(-0.5 * self.colour_costs[cell][label])
-        };
-        let samples = from_fn(|label| self.samples(label, |cell| trust(cell, label)));
+            let careful = (*trust * *trust) * (*trust * *trust) * exp(-0.5 * colour);
+            let is_background = usize::from(label) == self.locality.background;
+            *trust = if is_background { *trust } else { careful };
+        }
+        let samples = self.samples(&trust);
         if self.has_cues {
             self.cue_costs = self.cues(&samples, workers);
         }
-        self.fit(samples);
+        self.fit(&samples, workers);
     }
 
     /// Takes the border for background, except where distance and the scribbles' colours together
     /// speak for an object.
-    fn claim_border(&mut self) {
-        self.fit(from_fn(|label| self.scribble_samples(label)));
-        self.update_unary(|_| {});
-        let Self {
-            locality, unary, ..
-        } = self;
-        let is_background = |&cell: &usize| unary[cell][locality.background] == 0.0;
-        let border = locality.border.iter().copied();
-        self.claimed = border.filter(is_background).collect();
+    fn claim_border(&mut self, workers: Workers) {
+        let samples = (0..self.classes.len()).map(|label| self.scribble_samples(label));
+        self.fit(&samples.collect::<Vec<_>>(), workers);
+        self.edits();
+        let costs = &self.unary[self.locality.background];
+        let border = self.locality.border.iter().copied();
+        self.claimed = border.filter(|&cell| costs[cell] == 0.0).collect();
         self.locality.claim(&self.claimed);
     }
 
@@ -95,47 +88,61 @@ impl CoarseTerms<'_> {
         resample(self.seeds.cells_of(label), SCRIBBLE_SAMPLES)
     }
 
-    /// Cells from a label's scribbles, and from its region as far as they are trusted.
-    fn samples(&self, label: usize, trust: impl Fn(usize) -> f32) -> Vec<usize> {
-        let weight = |(cell, &own)| f32::from(usize::from(own) == label) * trust(cell);
-        let weights: Vec<_> = self.labels.iter().enumerate().map(weight).collect();
-        let mut cells = draw(&weights, REGION_SAMPLES);
-        cells.extend(self.scribble_samples(label));
-        if label == self.locality.background {
-            let border = self.locality.border.iter().copied();
-            let own = border.filter(|&cell| usize::from(self.labels[cell]) == label);
-            cells.extend(resample(own, BORDER_SAMPLES));
-        }
-        cells
+    /// For each label: cells from its scribbles, and from its region as far as they are trusted.
+    fn samples(&self, trust: &[f32]) -> Vec<Vec<usize>> {
+        let samples = |label| {
+            let mut cells = draw(&weights_of(label, &self.labels, trust), REGION_SAMPLES);
+            cells.extend(self.scribble_samples(label));
+            if label == self.locality.background {
+                let border = self.locality.border.iter().copied();
+                let own = border.filter(|&cell| usize::from(self.labels[cell]) == label);
+                cells.extend(resample(own, BORDER_SAMPLES));
+            }
+            cells
+        };
+        (0..self.classes.len()).map(samples).collect()
     }
 
-    fn fit(&mut self, samples: [Vec<usize>; CLASSES]) {
-        let appearance =
-            self.appearance(&self.features, &samples, self.options.components, CELL_BLUR);
-        appearance.costs_of(&self.features, &mut self.colour_costs);
-        let costs = self.colour_costs.as_flattened_mut().iter_mut();
-        for (cost, cue) in costs.zip(self.cue_costs.as_flattened()) {
-            *cost += cue;
+    fn fit(&mut self, samples: &[Vec<usize>], workers: Workers) {
+        let components = self.options.components;
+        self.appearance(&self.features, samples, components, CELL_BLUR, workers)
+            .costs_of(&self.features, &mut self.colour_costs, workers);
+        for (costs, cues) in self.colour_costs.iter_mut().zip(&self.cue_costs) {
+            costs
+                .iter_mut()
+                .zip(cues)
+                .for_each(|(cost, cue)| *cost += cue);
         }
-        self.overruled.fill(0);
+        self.overruled
+            .iter_mut()
+            .for_each(|plane| plane.fill(false));
     }
 
     /// Models of one kind of feature, from each label's cells.
     pub(super) fn appearance(
         &self,
         features: &[Feature],
-        samples: &[Vec<usize>; CLASSES],
+        samples: &[Vec<usize>],
         components: usize,
         blur: f32,
+        workers: Workers,
     ) -> Appearance {
         let feature = |cell: usize| features[cell];
         let samples = samples
-            .each_ref()
+            .iter()
             .map(|cells| cells.iter().copied().map(feature).collect());
         let all = mrf_core::sample_places(features.len(), 512)
             .map(feature)
             .collect();
-        Appearance::fit(samples, all, self.locality.background, components, blur)
+        let background = self.locality.background;
+        Appearance::fit(
+            samples.collect(),
+            all,
+            background,
+            components,
+            blur,
+            workers,
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! Strokes that come after the colour models were fitted.
 
+use mrf_core::Workers;
+
 use super::CoarseTerms;
 use super::learning::resample;
 use crate::segmentation::InputError;
@@ -15,13 +17,21 @@ const STROKE_COLOURS: usize = 32;
 
 impl CoarseTerms<'_> {
     /// Scribbles on pixels, each given as one index per axis. The colour models stay as they are.
-    /// On an error nothing changes.
+    /// On an error, such as a class that these terms do not have, nothing changes.
     pub fn add_stroke(
         &mut self,
         class: u8,
         places: impl IntoIterator<Item: AsRef<[usize]>>,
     ) -> Result<(), InputError> {
-        let pixels = self.marks.paint(class, places)?;
+        let label = self
+            .classes
+            .binary_search(&class)
+            .map_err(|_| InputError::Option {
+                name: "class",
+                value: class.to_string(),
+                rule: format!("one of {:?}", self.classes),
+            })?;
+        let pixels = self.marks.paint(label as u8 + 1, places)?;
         let mut cells: Vec<_> = pixels
             .iter()
             .map(|&pixel| self.tiling.cell_of(pixel))
@@ -32,7 +42,6 @@ impl CoarseTerms<'_> {
         for &cell in &cells {
             painted_over |= self.seeds.update(&self.tiling, &self.marks, cell);
         }
-        let label = usize::from(class - 1);
         let before = self.locality.distances(label).to_vec();
         if painted_over {
             self.locality.restart(&self.seeds);
@@ -45,7 +54,7 @@ impl CoarseTerms<'_> {
             Some(barriers) if !painted_over => {
                 barriers.add(&self.locality.graph, label, &cells, is_nearer)
             }
-            _ => self.measure_barriers(),
+            _ => self.measure_barriers(Workers::ONE),
         }
         self.overrule(label, &cells, &before);
         self.touched.extend(cells);
@@ -67,8 +76,8 @@ impl CoarseTerms<'_> {
                 && self.locality.lead(cell, label) > OVERRULING_LEAD
                 && shown.iter().any(is_alike)
             {
-                self.overruled[cell] |= 1 << label;
-                self.colour_costs[cell][label] = 0.0;
+                self.overruled[label][cell] = true;
+                self.colour_costs[label][cell] = 0.0;
                 self.touched.push(cell);
             }
         }

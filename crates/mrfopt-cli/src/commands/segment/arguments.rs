@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     /// The picture or volume: PNG, JPEG, TIFF or NIfTI
     pub image: PathBuf,
 
-    /// Strokes in two colours or values, one on the object and one on the background, drawn on
+    /// Strokes in one colour or value for each class, such as an object and its background, drawn on
     /// black, white, a transparent layer or a copy of the image
     #[arg(long, value_name = "FILE", group = "marks")]
     pub scribbles: Option<PathBuf>,
@@ -36,16 +36,16 @@ pub(crate) struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
-    /// Also write the image with the object outlined
+    /// Also write the image with the objects outlined
     #[arg(long, value_name = "FILE")]
     pub overlay: Option<PathBuf>,
 
-    /// Also write the object on a transparent background
+    /// Also write the objects on a transparent background
     #[arg(long, value_name = "FILE")]
     pub cutout: Option<PathBuf>,
 
-    /// The colour or value of the object's strokes, such as '#ff0000' or 1 [default: the class
-    /// that holds less of the image's border]
+    /// The colour or value of the object's strokes, such as '#ff0000' or 1 [default: every
+    /// class but the background]
     #[arg(
         long,
         value_name = "PAINT",
@@ -54,14 +54,14 @@ pub(crate) struct Arguments {
     )]
     pub object: Option<Paint>,
 
-    /// The colour or value of the background's strokes, instead of --object
+    /// The colour or value of the background's strokes; with --box, 0 gives the background a
+    /// class of its own [default: the class that lies furthest out]
     #[arg(
         long,
         value_name = "PAINT",
         requires = "scribbles",
         allow_negative_numbers = true
     )]
-    #[arg(conflicts_with = "object")]
     pub background: Option<Paint>,
 
     #[command(flatten)]
@@ -83,7 +83,7 @@ pub(crate) struct Method {
     #[arg(long, value_name = "X", default_value_t = SegmentOptions::default().locality)]
     locality: f32,
 
-    /// Keep parts of the object that touch none of its strokes
+    /// Keep parts of an object that touch none of its strokes
     #[arg(long)]
     keep_islands: bool,
 

@@ -1,6 +1,6 @@
-//! What the scribbles, the box and `--object` say about the two classes.
+//! What the scribbles, the box, `--object` and `--background` say about the classes.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use mrfopt::{
     Marks,
     ndarray::ArrayView,
@@ -11,13 +11,15 @@ use super::Arguments;
 
 pub(super) struct Hints {
     pub marks: Marks,
-    /// Has exactly two classes.
+    /// Has at least two classes.
     pub legend: Legend,
-    /// The object's class, if the arguments settle it.
+    /// The one class that the overlay and the cut-out show, if the arguments settle it.
     pub object: Option<u8>,
+    /// The background's class, if they settle it.
+    pub background: Option<u8>,
 }
 
-pub(super) fn other_class(class: u8) -> u8 {
+pub(super) fn other_of_two(class: u8) -> u8 {
     3 - class
 }
 
@@ -39,6 +41,7 @@ impl Hints {
                 marks,
                 legend: Legend::black_and_white(),
                 object: Some(2),
+                background: Some(1),
             });
         };
         let mut hints = Self::of_scribbles(arguments, image, file)
@@ -55,15 +58,26 @@ impl Hints {
         file: ImageFile,
     ) -> anyhow::Result<Self> {
         let scribbles = Scribbles::find(file, image)?;
-        let (found, legend) = (scribbles.describe(), scribbles.legend().clone());
-        let named = arguments.object.or(arguments.background).map(|paint| {
-            legend
-                .class_of(paint)
-                .with_context(|| format!("no stroke is {paint}; found {found}"))
-        });
-        let legend = match (scribbles.counts().len(), &arguments.bounds, &named) {
-            (2, ..) => legend,
-            (1, Some(_), Some(_)) => legend.with_undrawn_class(),
+        let (found, drawn) = (scribbles.describe(), scribbles.counts().len());
+        let mut legend = scribbles.legend().clone();
+        let no_stroke = |paint| format!("no stroke is {paint}; found {found}");
+        let object = arguments
+            .object
+            .map(|paint| legend.class_of(paint).with_context(|| no_stroke(paint)));
+        let mut object = object.transpose()?;
+
+        // Outside a box, the background needs no stroke.
+        let is_undrawn = |paint| legend.class_of(paint).is_none();
+        if arguments.bounds.is_some()
+            && (drawn == 1 || arguments.background.is_some_and(is_undrawn))
+        {
+            legend = legend.with_undrawn_class();
+        }
+        let background = arguments
+            .background
+            .map(|paint| legend.class_of(paint).with_context(|| no_stroke(paint)));
+        let mut background = background.transpose()?;
+        match (drawn, &arguments.bounds, object.or(background)) {
             (1, Some(_), None) => bail!(
                 "the scribbles have only one class, {found}; say what it marks with --object or \
                  --background"
@@ -72,17 +86,21 @@ impl Hints {
                 "the scribbles have only one class, {found}; mark the object and the background in \
                  two colours or values"
             ),
-            (count, ..) => bail!("the scribbles have {count} classes, but two are needed: {found}"),
-        };
-        let is_object = arguments.object.is_some();
-        let object = named
-            .transpose()?
-            .map(|class| if is_object { class } else { other_class(class) });
+            _ => ensure!(
+                object.is_none() || object != background,
+                "--object and --background name the same strokes"
+            ),
+        }
+        if legend.paints().len() == 2 {
+            object = object.or(background.map(other_of_two));
+            background = object.map(other_of_two);
+        }
         let classes = ArrayView::from_shape(image.image().shape(), scribbles.marks())?;
         Ok(Self {
             marks: Marks::from_scribbles(classes)?,
             legend,
             object,
+            background,
         })
     }
 }

@@ -2,12 +2,13 @@
 
 mod arguments;
 mod hints;
+mod sizes;
 
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub(super) use arguments::Arguments;
 
-use hints::{Hints, other_class};
+use hints::{Hints, other_of_two};
 use mrfopt::{
     Background, Control,
     vision::{
@@ -15,7 +16,6 @@ use mrfopt::{
     },
 };
 use rayon::prelude::*;
-use serde_json::json;
 
 use super::exit_with_usage_error;
 use crate::{progress::Gauge, report::Report, signals::Signals};
@@ -38,12 +38,11 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         marks,
         legend,
         object,
+        background,
     } = Hints::gather(arguments, image, scribbles?)?;
     let outputs = plan_outputs(arguments, image, &legend)?;
 
-    if let Some(object) = object {
-        options.background = Background::Class(other_class(object));
-    }
+    options.background = background.map_or(Background::Infer, Background::Class);
     // One cut for the first models, one after each refit, and one at full resolution.
     let mut gauge = Gauge::of_cuts(options.refits as u64 + 2);
     let found = mrfopt::segment(
@@ -57,12 +56,22 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     )?;
 
     let labels = found.mask.as_slice().expect("the mask is in C order");
-    let object = object.unwrap_or_else(|| innermost_class(labels, image.image().shape(), 2));
+    let background = match (background, &found.classes[..]) {
+        (None, [_, _]) => other_of_two(innermost_class(labels, image.image().shape(), 2)),
+        _ => found.background,
+    };
+    anyhow::ensure!(
+        arguments.bounds.is_none() || object != Some(background),
+        "the strokes of --object lie furthest out, so they were taken for the outside of the box; \
+         name that with --background"
+    );
+    let mut objects = found.classes.clone();
+    objects.retain(|&class| object.map_or(class != background, |object| class == object));
     let labelling = Labelling {
         image,
         labels,
         legend: &legend,
-        object,
+        objects: &objects,
     };
     let encoded = outputs.par_iter().map(|output| output.encode(&labelling));
     let encoded = encoded.collect::<Result<_, _>>()?;
@@ -74,13 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     staged.commit()?;
 
     let mut report = Report::of(&found.solution);
-    for (name, class) in [("object", object), ("background", other_class(object))] {
-        let paint = legend.paints()[usize::from(class) - 1].to_string();
-        let pixels = labels.iter().filter(|&&label| label == class).count();
-        let percent = 100.0 * pixels as f64 / labels.len() as f64;
-        let text = format!("{paint}, {pixels} pixels ({percent:.1}%)");
-        report.add(name, text, json!({ "paint": paint, "pixels": pixels }));
-    }
+    sizes::add_to(&mut report, &labelling, background);
     Ok(report)
 }
 
