@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mrf_core::Workers;
-use mrf_core::memory::{Buffer, OutOfMemory};
+use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
 
 /// The most edges: the number of an arc, plus 2, must fit in 32 bits.
 pub(crate) const MAX_EDGES: usize = (u32::MAX as usize - 2) / 2;
@@ -18,31 +18,69 @@ pub(crate) struct Adjacency {
     max_degree: usize,
 }
 
-impl Adjacency {
+/// The first half of building an [`Adjacency`].
+pub(crate) struct Degrees {
+    /// Where each node's slots end.
+    ends: Buffer<u32>,
+    pub(crate) max: usize,
+    pub(crate) sum_of_squares: u64,
+}
+
+impl Degrees {
     /// There are at most [`MAX_EDGES`] edges, and their ends are below `nodes`.
-    pub(crate) fn new(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
-        let mut starts = Buffer::<u32>::zeros(nodes + 1, Workers::ONE)?;
-        let mut slots = Buffer::zeros(2 * edges.len(), Workers::ONE)?;
+    pub(crate) fn count(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
+        let mut ends = Buffer::<u32>::zeros(nodes + 1, Workers::ONE)?;
+        let counts = &mut *ends;
         for &end in edges.as_flattened() {
-            starts[end as usize] += 1;
+            counts[end as usize] += 1;
         }
-        let (mut total, mut max_degree) = (0, 0);
-        for start in starts.iter_mut() {
-            max_degree = max_degree.max(*start as usize);
-            total += *start;
-            *start = total;
+        let (mut total, mut max, mut sum_of_squares) = (0, 0, 0);
+        for count in counts {
+            max = max.max(*count as usize);
+            sum_of_squares += u64::from(*count).pow(2);
+            total += *count;
+            *count = total;
         }
+        Ok(Self {
+            ends,
+            max,
+            sum_of_squares,
+        })
+    }
+
+    /// `edges` are those that were counted.
+    pub(crate) fn index(mut self, edges: &[[u32; 2]]) -> Result<Adjacency, OutOfMemory> {
+        /// Edges between asking for a slot and filling it.
+        const AHEAD: usize = 16;
+        let mut buffer = Buffer::zeros(2 * edges.len(), Workers::ONE)?;
+        let (starts, slots) = (&mut *self.ends, &mut *buffer);
         for (edge, &[first, second]) in edges.iter().enumerate().rev() {
+            if let Some(&[_, soon]) = edges.get(edge.wrapping_sub(AHEAD)) {
+                prefetch(slots, (starts[soon as usize] as usize).wrapping_sub(1));
+            }
             for (way, from, to) in [(1, second, first), (0, first, second)] {
                 starts[from as usize] -= 1;
                 slots[starts[from as usize] as usize] = [2 * edge as u32 + way, to];
             }
         }
-        Ok(Self {
-            starts,
-            slots,
-            max_degree,
+        Ok(Adjacency {
+            starts: self.ends,
+            slots: buffer,
+            max_degree: self.max,
         })
+    }
+}
+
+impl Adjacency {
+    /// There are at most [`MAX_EDGES`] edges, and their ends are below `nodes`.
+    pub(crate) fn new(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
+        Degrees::count(nodes, edges)?.index(edges)
+    }
+
+    /// Asks for the cache line of a slot.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: usize) {
+        prefetch(&self.slots, slot);
     }
 
     pub(crate) fn max_degree(&self) -> usize {

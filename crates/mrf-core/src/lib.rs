@@ -26,6 +26,7 @@ mod control;
 mod costs;
 #[cfg(feature = "files")]
 mod destination;
+mod edge_list;
 mod error;
 mod factor;
 mod grid;

@@ -89,7 +89,7 @@ fn bytes(costs: &Costs) -> usize {
 fn model_bytes(model: &Model) -> usize {
     let topology = match model.topology() {
         Topology::Grid(grid) => grid.mask().map_or(0, size_of_val),
-        Topology::Graph(edges) => size_of_val(&**edges),
+        Topology::Graph(edges) => size_of_val(edges.as_slice()),
     };
     let tables = match model.pairwise() {
         Pairwise::Table(table) => 8 * table.len(),

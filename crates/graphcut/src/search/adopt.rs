@@ -31,6 +31,8 @@ impl<N: Network> Search<'_, N> {
                     let mut last = 0;
                     for _ in 0..batch {
                         let Some(node) = orphans.pop() else { break };
+                        self.network
+                            .anticipate(|ahead| orphans.peek(ahead), self.grove.level);
                         self.adopt::<SOURCE>(node, front_depth, orphans);
                         (last, count) = (node, count + 1);
                     }

@@ -2,9 +2,6 @@
 
 use super::{Network, Parent, Search};
 
-/// A push may exceed what its roots hold by about this factor for each arc of its path.
-const OVERDRAFT_PER_ARC: i32 = 16;
-
 impl<N: Network> Search<'_, N> {
     /// Pushes flow from `from`, in the source's forest, to `to`, in the sink's.
     #[inline(never)]
@@ -33,7 +30,7 @@ impl<N: Network> Search<'_, N> {
         let mut amount = supply.max(demand);
         if self.depth::<true>(source_root) == 1 && self.depth::<false>(sink_root) == 1 {
             let mut factor = (self.depth::<true>(from) + self.depth::<false>(to))
-                .saturating_mul(OVERDRAFT_PER_ARC);
+                .saturating_mul(N::OVERDRAFT_PER_ARC);
             while factor > 1 && amount < residual {
                 (amount, factor) = (amount + amount, factor / 2);
             }

@@ -15,6 +15,13 @@ impl<N: Network> Search<'_, N> {
                 front.depth += 1;
                 return true;
             };
+            let front = if SOURCE {
+                &self.fronts.source
+            } else {
+                &self.fronts.sink
+            };
+            self.network
+                .anticipate(|ahead| front.current.peek(ahead), self.grove.level);
             self.close::<SOURCE>(node);
         }
         false

@@ -46,6 +46,10 @@ pub(crate) trait Network {
     /// Every node has the arcs below [`Self::max_degree`], which is even.
     const IS_REGULAR: bool = true;
 
+    /// A push may exceed what its roots hold by about this factor for each arc of its path.
+    /// Arcs far stronger than the excesses make that harmful.
+    const OVERDRAFT_PER_ARC: i32 = 16;
+
     fn max_degree(&self) -> usize;
     fn neighbour(&self, node: usize, arc: usize) -> Option<usize>;
 
@@ -65,6 +69,10 @@ pub(crate) trait Network {
     fn wake(&mut self, _node: usize) -> bool {
         false
     }
+
+    /// A hint that the search is about to visit the nodes that `upcoming` gives, by how soon.
+    #[inline(always)]
+    fn anticipate(&self, _upcoming: impl Fn(usize) -> Option<usize>, _levels: &[i32]) {}
 
     fn is_open(&self, node: usize, arc: usize, neighbour: usize) -> bool;
     fn residual(&mut self, node: usize, arc: usize, neighbour: usize) -> Self::Flow;

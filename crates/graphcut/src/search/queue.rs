@@ -69,6 +69,12 @@ impl Queue {
         Some(self.slots[self.head - 1] as usize)
     }
 
+    /// The node that is `ahead` places behind the next one.
+    #[inline(always)]
+    pub(super) fn peek(&self, ahead: usize) -> Option<usize> {
+        (self.head + ahead < self.tail).then(|| self.slots[self.head + ahead] as usize)
+    }
+
     #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
         self.head == self.tail
@@ -76,6 +82,12 @@ impl Queue {
 }
 
 impl Cursor<'_> {
+    /// The node that is `ahead` places behind the next one.
+    #[inline(always)]
+    pub(super) fn peek(&self, ahead: usize) -> Option<usize> {
+        (self.head + ahead < self.tail).then(|| self.slots[self.head + ahead] as usize)
+    }
+
     #[inline(always)]
     pub(super) fn push_if(&mut self, node: usize, wanted: bool) {
         self.slots[self.tail] = node as u32;

@@ -59,6 +59,19 @@ fn on_huge_pages<T>(mut array: Vec<T>) -> Vec<T> {
     array
 }
 
+/// Asks for the cache line of `values[index]`, and does not wait for it. Any index will do.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], index: usize) {
+    let place = values.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has this hint, which reads nothing and cannot fault.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(place.cast());
+    }
+    let _ = place;
+}
+
 /// An array of fixed length that begins at a huge page, so that all of it can lie on them.
 pub struct Buffer<T> {
     /// `len` initialised values inside the allocation; dangling if there is none.

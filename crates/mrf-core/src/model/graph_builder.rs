@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{MAX_VARIABLES, Model, Topology};
 use crate::costs::Placement;
+use crate::edge_list::EdgeList;
 use crate::error::check_shape;
 use crate::{CostArray, Costs, EdgeTables, LabelSets, ModelError, Pairwise, Workers};
 
@@ -12,7 +13,7 @@ use crate::{CostArray, Costs, EdgeTables, LabelSets, ModelError, Pairwise, Worke
 pub struct GraphBuilder<'a> {
     unary: CostArray<'a>,
     label_sets: Option<LabelSets>,
-    edges: Vec<[usize; 2]>,
+    edges: EdgeList,
     pairwise: Pairwise,
     weight: f64,
     weights: Option<CostArray<'a>>,
@@ -40,7 +41,7 @@ impl Model {
         GraphBuilder {
             unary: unary.into(),
             label_sets: None,
-            edges: edges.into_iter().collect(),
+            edges: EdgeList::new(edges),
             pairwise,
             weight: 1.0,
             weights: None,
@@ -108,15 +109,12 @@ impl<'a> GraphBuilder<'a> {
                 limit: MAX_VARIABLES,
             });
         }
-        for (number, ends) in self.edges.iter().enumerate() {
-            ends.iter()
-                .try_for_each(|&end| sets.check_variable(format_args!("edge {number}"), end))?;
-        }
+        let edges = self.edges.checked(sets.variable_count())?;
 
         let collect = |name, array: &CostArray<'_>| {
             array.collect(name, Placement::AsGiven, &[], self.workers)
         };
-        let edge_count = self.edges.len();
+        let edge_count = edges.len();
         let weights = match &self.weights {
             Some(weights) => {
                 check_shape("weights", weights.shape(), &[edge_count])?;
@@ -128,7 +126,7 @@ impl<'a> GraphBuilder<'a> {
         };
         let pairwise = match &self.tables {
             Some(tables) => {
-                let starts = self.table_starts(&sets, tables.shape())?;
+                let starts = Self::table_starts(&edges, &sets, tables.shape())?;
                 Pairwise::PerEdge(EdgeTables {
                     costs: vec![collect("tables", tables)?],
                     starts,
@@ -136,11 +134,6 @@ impl<'a> GraphBuilder<'a> {
             }
             None => self.pairwise.clone().validated(sets.label_count())?,
         };
-        let edges = self
-            .edges
-            .iter()
-            .map(|ends| ends.map(|end| end as u32))
-            .collect();
         Model::from_parts(
             sets,
             collect("unary", &self.unary)?,
@@ -151,7 +144,7 @@ impl<'a> GraphBuilder<'a> {
     }
 
     fn table_starts(
-        &self,
+        edges: &[[u32; 2]],
         sets: &LabelSets,
         shape: &[usize],
     ) -> Result<Option<Arc<[usize]>>, ModelError> {
@@ -159,12 +152,13 @@ impl<'a> GraphBuilder<'a> {
             check_shape(
                 "tables",
                 shape,
-                &[self.edges.len(), sets.label_count(), sets.label_count()],
+                &[edges.len(), sets.label_count(), sets.label_count()],
             )?;
             return Ok(None);
         }
         let mut total = 0usize;
-        let starts = self.edges.iter().map(|&[first, second]| {
+        let starts = edges.iter().map(|ends| {
+            let [first, second] = ends.map(|end| end as usize);
             let start = total;
             total = total.saturating_add(sets.count(first).saturating_mul(sets.count(second)));
             start

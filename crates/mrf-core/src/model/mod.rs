@@ -43,7 +43,7 @@ pub enum Topology {
     /// The cells of an array, joined by a stencil.
     Grid(Grid),
     /// A list of edges. Loops, repeated edges and reversed edges each count as given.
-    Graph(Arc<[[u32; 2]]>),
+    Graph(Arc<Vec<[u32; 2]>>),
 }
 
 /// An energy over labellings; see the [crate's front page](crate) for its form.

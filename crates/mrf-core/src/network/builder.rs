@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{CAPACITY_RULE, FlowNetwork, check_ends, check_node_count};
 use crate::error::check_cost;
-use crate::{ModelError, memory};
+use crate::{ModelError, Workers, memory};
 
 /// The most pairs in a node's chain. A 26-connected grid needs 13.
 const MAX_CHAIN: usize = 16;
@@ -119,6 +119,7 @@ impl NetworkBuilder {
         drop((self.latest, self.earlier, self.crowded));
         let terminals = [(&self.source).into(), (&self.sink).into()];
         let arcs = [(&self.forward).into(), (&self.reverse).into()];
-        FlowNetwork::from_parts(terminals, self.pairs, arcs)?.with_constant(self.constant)
+        FlowNetwork::from_parts(terminals, self.pairs.into(), arcs, Workers::ALL)?
+            .with_constant(self.constant)
     }
 }

@@ -2,6 +2,9 @@
 
 mod builder;
 mod convert;
+mod edit;
+#[cfg(any(feature = "petgraph", feature = "sprs"))]
+mod foreign;
 mod normal_form;
 
 use std::sync::Arc;
@@ -10,8 +13,9 @@ pub use builder::NetworkBuilder;
 pub use normal_form::NormalForm;
 
 use crate::costs::Placement;
+use crate::edge_list::{self, EdgeList};
 use crate::error::{check_cost, check_shape};
-use crate::{CostArray, Costs, MAX_VARIABLES, ModelError, Workers};
+use crate::{CostArray, Costs, MAX_VARIABLES, ModelError, Workers, vectorized};
 
 const CAPACITY_RULE: &str = "a capacity must not be negative";
 
@@ -51,31 +55,56 @@ impl FlowNetwork {
         forward: impl Into<CostArray<'a>>,
         reverse: impl Into<CostArray<'a>>,
     ) -> Result<Self, ModelError> {
-        let source = source.into();
-        let node_count = source.shape().first().copied().unwrap_or(1);
-        check_node_count(node_count)?;
-        let pairs = pairs.into_iter().map(|ends| check_ends(ends, node_count));
-        let pairs = pairs.collect::<Result<_, _>>()?;
-        Self::from_parts(
-            [source, sink.into()],
-            pairs,
+        let (terminals, arcs) = (
+            [source.into(), sink.into()],
             [forward.into(), reverse.into()],
-        )
+        );
+        Self::from_arrays(terminals, pairs, arcs, Workers::ALL)
+    }
+
+    /// [`Self::new`], where `workers` copy the capacities.
+    pub fn from_arrays(
+        terminals: [CostArray<'_>; 2],
+        pairs: impl IntoIterator<Item = [usize; 2]>,
+        arcs: [CostArray<'_>; 2],
+        workers: Workers,
+    ) -> Result<Self, ModelError> {
+        let pairs = EdgeList::new(pairs).checked(node_count(&terminals)?)?;
+        Self::from_parts(terminals, pairs, arcs, workers)
+    }
+
+    /// [`Self::from_arrays`] on pairs that are shared, such as a model's edges.
+    pub fn from_shared(
+        terminals: [CostArray<'_>; 2],
+        pairs: Arc<Vec<[u32; 2]>>,
+        arcs: [CostArray<'_>; 2],
+        workers: Workers,
+    ) -> Result<Self, ModelError> {
+        let highest = vectorized(
+            #[inline(always)]
+            || pairs.as_flattened().iter().copied().fold(0, u32::max) as usize,
+        );
+        let count = node_count(&terminals)?;
+        if highest >= count {
+            edge_list::check_ends(&pairs, count, highest)?;
+        }
+        Self::from_parts(terminals, pairs, arcs, workers)
     }
 
     /// The pairs must be in range.
     fn from_parts(
-        [source, sink]: [CostArray<'_>; 2],
-        pairs: Vec<[u32; 2]>,
+        terminals: [CostArray<'_>; 2],
+        pairs: Arc<Vec<[u32; 2]>>,
         [forward, reverse]: [CostArray<'_>; 2],
+        workers: Workers,
     ) -> Result<Self, ModelError> {
-        let node_count = source.shape().iter().product();
+        let node_count = node_count(&terminals)?;
         Ok(Self {
-            source: capacities("source", &source, node_count)?,
-            sink: capacities("sink", &sink, node_count)?,
-            forward: capacities("capacity", &forward, pairs.len())?,
-            reverse: capacities("reverse capacity", &reverse, pairs.len())?,
-            pairs: Arc::new(pairs),
+            source: capacities("source", &terminals[0], node_count, workers)?,
+            sink: capacities("sink", &terminals[1], node_count, workers)?,
+            forward: capacities("capacity", &forward, pairs.len(), workers)?,
+            reverse: capacities("reverse capacity", &reverse, pairs.len(), workers)?,
+            pairs,
             constant: 0.0,
             terminal_places: [0, 1],
         })
@@ -159,9 +188,14 @@ impl FlowNetwork {
     }
 }
 
-fn capacities(name: &str, array: &CostArray<'_>, len: usize) -> Result<Costs, ModelError> {
+fn capacities(
+    name: &str,
+    array: &CostArray<'_>,
+    len: usize,
+    workers: Workers,
+) -> Result<Costs, ModelError> {
     check_shape(name, array.shape(), &[len])?;
-    let costs = array.collect(name, Placement::AsGiven, &[], Workers::ALL)?;
+    let costs = array.collect(name, Placement::AsGiven, &[], workers)?;
     let negative = (costs.range().min < 0.0).then(|| costs.iter().position(|cost| cost < 0.0));
     match negative.flatten() {
         Some(index) => {
@@ -174,6 +208,11 @@ fn capacities(name: &str, array: &CostArray<'_>, len: usize) -> Result<Costs, Mo
         }
         None => Ok(costs),
     }
+}
+
+fn node_count([source, _]: &[CostArray<'_>; 2]) -> Result<usize, ModelError> {
+    let count = source.shape().first().copied().unwrap_or(1);
+    check_node_count(count).map(|()| count)
 }
 
 fn check_node_count(count: usize) -> Result<(), ModelError> {
