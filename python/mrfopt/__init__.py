@@ -9,6 +9,7 @@ Costs are minimised, the label axis is last, labels count from 0, and ``inf`` fo
 ([1, 0, 1], 5.0, True)
 """
 
+from ._cut import Cut, Flows, NetworkCut, min_cut
 from ._grid_cut import GridCut
 from ._model import Model, Summary, read
 from ._native import VERSION as __version__
@@ -27,9 +28,12 @@ from ._terms import (
 )
 
 __all__ = [
+    "Cut",
     "DenseFactor",
+    "Flows",
     "GridCut",
     "Model",
+    "NetworkCut",
     "Potts",
     "Progress",
     "RobustPotts",
@@ -44,6 +48,7 @@ __all__ = [
     "TruncatedQuadratic",
     "__version__",
     "gibbs_costs",
+    "min_cut",
     "read",
     "segment",
     "solve",

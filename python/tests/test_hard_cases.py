@@ -16,8 +16,8 @@ def answers(unary, pairwise, weight=None):
     """Each exact solver's labels and energy for a chain, as a grid and as a graph."""
     edges = [[i, i + 1] for i in range(len(unary) - 1)]
     grid = Model.grid(unary, pairwise, weight)
-    runs = [(Model.graph(unary, edges, pairwise, weight), name) for name in EXACT]
-    runs += [(grid, name) for name in EXACT + ["graphcut"] * (grid.label_count == 2)]
+    graph = Model.graph(unary, edges, pairwise, weight)
+    runs = [(model, name) for model in (graph, grid) for name in [*EXACT, "graphcut"]]
     found = [mrfopt.solve(model, name) for model, name in runs]
     assert all(solution.optimal or solution.stop == "infeasible" for solution in found)
     return {(tuple(s.labels.tolist()) if s.optimal else None, s.energy) for s in found}

@@ -1,9 +1,8 @@
-//! Exact minimisation of submodular binary energies on grids, by minimum cut.
+//! Minimum cuts, and the energies that they minimise exactly.
 //!
-//! [`GraphCut`] solves a model once. [`GridCut`] keeps its flow, so that solving again after an
-//! edit is cheap. Both take any dimension and stencil, directed weights, masks, periodic axes, and
-//! integer or float costs. Where several labellings are optimal, a cell has label 1 only if all of
-//! them give it label 1.
+//! [`GraphCut`] solves a model once, and [`min_cut`] a flow network. [`GridCut`] and [`NetworkCut`]
+//! keep their flow, so that solving again after an edit is cheap. Costs may be integers or floats.
+//! Where several labellings are optimal, each variable has the lowest label that any gives it.
 //!
 //! ```
 //! use graphcut::GraphCut;
@@ -20,28 +19,52 @@
 //! ```
 
 mod adjacency;
+mod energy;
 mod grid;
 mod moves;
+mod network;
 mod search;
 
 pub use grid::GridCut;
 pub use moves::{Expansion, Swap};
 pub use mrf_core;
+pub use network::{Cut, Flows, NetworkCut, min_cut};
 
 use mrf_core::{Control, Model, Solution, SolveError, Solver};
 
 const NAME: &str = "graphcut";
 
-/// Finds the optimum of a submodular binary energy on a grid.
+/// Finds the optimum of a submodular energy, on a grid or any graph.
 ///
-/// A pairwise term is submodular if `cost(0, 0) + cost(1, 1) ≤ cost(0, 1) + cost(1, 0)`.
+/// A pairwise term is submodular if `cost(a, b) + cost(a', b') ≤ cost(a, b') + cost(a', b)` for all
+/// `a < a'` and `b < b'`, as a convex function of `a - b` is. Variables of two labels may also have
+/// submodular terms of third order, robust Pⁿ Potts terms and label costs. With more labels, the
+/// network may have at most 2^27 nodes and edges.
+///
 /// The cut is one iteration, so only a time limit or the observer ends it early. The answer is
 /// then a labelling and, once there is a flow, the bound that it proves.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct GraphCut;
 
+impl GraphCut {
+    /// Fails as [`Solver::solve`] would on a model that is no cut, without solving it.
+    pub fn check(&self, model: &Model) -> Result<(), SolveError> {
+        energy::check(model)
+    }
+
+    /// A quick estimate of the bytes that solving takes beside the model. It fails on a model that
+    /// is too large, and on some that [`Self::check`] refuses.
+    pub fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        energy::memory(model)
+    }
+}
+
 impl Solver for GraphCut {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
-        grid::solve_once(model, control.start(NAME, model)?)
+        let run = control.start(NAME, model)?;
+        match energy::suits_grid_cut(model) {
+            true => grid::solve_once(model, run),
+            false => energy::solve(model, run),
+        }
     }
 }

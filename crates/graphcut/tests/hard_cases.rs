@@ -194,10 +194,7 @@ fn what_cannot_be_cut_is_named() {
             "not a grid",
         ),
     ] {
-        let message = GraphCut
-            .solve(&model.unwrap(), &mut Control::new())
-            .unwrap_err()
-            .to_string();
+        let message = GridCut::new(model.unwrap()).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
     }
 }

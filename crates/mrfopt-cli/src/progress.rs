@@ -17,6 +17,8 @@ pub(crate) fn note(message: impl std::fmt::Display) {
 pub(crate) struct Gauge {
     /// The most cuts, for a job that counts them; else the line shows energy, bound and gap.
     cuts: Option<u64>,
+    /// If false, there is only the time to show.
+    has_iterations: bool,
     bar: Option<ProgressBar>,
 }
 
@@ -24,6 +26,7 @@ impl Gauge {
     pub(crate) fn of_cuts(cuts: u64) -> Self {
         Self {
             cuts: Some(cuts),
+            has_iterations: true,
             bar: None,
         }
     }
@@ -31,7 +34,15 @@ impl Gauge {
     pub(crate) fn of_energy() -> Self {
         Self {
             cuts: None,
+            has_iterations: true,
             bar: None,
+        }
+    }
+
+    pub(crate) fn of_time() -> Self {
+        Self {
+            has_iterations: false,
+            ..Self::of_energy()
         }
     }
 
@@ -40,6 +51,7 @@ impl Gauge {
             return;
         }
         let (template, message) = match self.cuts {
+            _ if !self.has_iterations => ("{spinner} {msg}", String::new()),
             Some(_) => (
                 "{spinner} [{bar:30}] {pos}/{len} cuts, {msg}",
                 String::new(),

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod control;
+mod cut;
 mod error;
 mod files;
 mod model;
@@ -14,6 +15,7 @@ mod terms;
 mod _native {
     #[pymodule_export]
     use crate::{
+        cut::NetworkCut,
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
         model::{Model, graph, grid},
         segment::{Segmenter, segment},

@@ -42,4 +42,5 @@ pub use summary::Summary;
 #[doc = include_str!("../../../docs/models.md")]
 #[doc = include_str!("../../../docs/segmentation.md")]
 #[doc = include_str!("../../../docs/images.md")]
+#[doc = include_str!("../../../docs/cuts.md")]
 struct Manual;

@@ -57,8 +57,12 @@ fn auto_takes_the_exact_route_that_fits() {
         Auto::choice(&flat_grid(60, Pairwise::potts(), 3)),
         "expansion"
     );
-    let with_label_costs = flat_grid(3, Pairwise::potts(), 2)
-        .with_label_costs(&[1.0, 1.0])
+    let convex =
+        |side, labels| Auto::choice(&flat_grid(side, Pairwise::truncated_quadratic(1e9), labels));
+    assert_eq!([convex(4, 5), convex(60, 5)], ["elimination", "graphcut"]);
+    assert_ne!(convex(100, 64), "graphcut");
+    let with_label_costs = flat_grid(3, Pairwise::potts(), 3)
+        .with_label_costs(&[1.0; 3])
         .unwrap();
     assert_eq!(Auto::choice(&with_label_costs), "brute-force");
 }

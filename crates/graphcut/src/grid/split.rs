@@ -2,35 +2,19 @@
 
 use mrf_core::memory::Buffer;
 use mrf_core::{
-    Costs, Edge, Grid, Model, NormalForm, Pairwise, SolveError, Stored, Workers, vectorized,
-    weighted, with_stored,
+    Costs, Grid, Model, NormalForm, Pairwise, SolveError, Stored, Workers, vectorized, weighted,
+    with_stored,
 };
 
 use super::link::Link;
 use super::terms::Terms;
-use crate::NAME;
+use crate::energy::{not_submodular, unsupported};
 
 /// The most directions of a stencil. An arc's number must fit in 16 bits.
 const MAX_DIRECTIONS: usize = 32_000;
 /// Edges split between two looks at the interrupt.
 const POLL_INTERVAL: usize = 1 << 16;
 const EXTRA: &str = "the sum of a cell's pairwise terms";
-
-fn unsupported(obstacle: String) -> SolveError {
-    SolveError::Unsupported {
-        solver: NAME,
-        obstacle,
-        alternative: "icm",
-    }
-}
-
-fn not_submodular(model: &Model, edge: Edge) -> SolveError {
-    let [a, b, c, d] = [(0, 0), (1, 1), (0, 1), (1, 0)].map(|(a, b)| model.edge_cost(edge, a, b));
-    unsupported(format!(
-        "{} is not submodular: equal labels cost {a} + {b}, more than the {c} + {d} of unequal ones",
-        model.describe_edge(edge)
-    ))
-}
 
 /// The grid of `model`, if nothing but a pairwise term can stand in the way of a cut.
 pub(super) fn grid_of(model: &Model) -> Result<&Grid, SolveError> {

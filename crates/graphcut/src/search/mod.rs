@@ -118,7 +118,7 @@ pub(crate) enum Goal {
 const NEARBY_DEPTH: i32 = 32;
 
 /// Nodes visited between two looks at the interrupt.
-const POLL_INTERVAL: u64 = 1 << 14;
+pub(crate) const POLL_INTERVAL: u64 = 1 << 14;
 
 /// Methods with a `SOURCE` parameter work on one forest, and see the sink's as if it were the
 /// source's: with arcs reversed, and signs of levels and excesses flipped.

@@ -128,6 +128,19 @@ impl Model {
                     cost(self.edge(direction, ends[0], ends))
                 })
             }
+            (Topology::Graph(edges), kind) if kind.is_zero_on_diagonal() => {
+                let edges = edges
+                    .iter()
+                    .enumerate()
+                    .take(indices.end)
+                    .skip(indices.start);
+                edges
+                    .map(|(index, ends)| (index, ends.map(|end| end as usize)))
+                    .filter(|&(_, [first, second])| labels[first] != labels[second])
+                    .fold(0.0, |energy, (index, ends)| {
+                        energy + cost(self.edge(direction, index, ends))
+                    })
+            }
             _ => {
                 let mut energy = 0.0;
                 self.for_each_edge_in(direction, indices, |edge| energy += cost(edge));

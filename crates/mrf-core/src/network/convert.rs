@@ -4,19 +4,35 @@ use ndarray::array;
 
 use super::{FlowNetwork, NetworkBuilder, NormalForm};
 use crate::model::find_grid::{Direction, GridFit};
-use crate::{CostArray, Costs, Model, ModelError, Pairwise, Workers};
+use crate::{CostArray, CostSlice, Costs, Model, ModelError, Pairwise, Workers};
 
 impl FlowNetwork {
+    /// The unary costs of [`Self::to_model`]: each node's capacity to the sink, then from the source.
+    pub fn unary(&self, workers: Workers) -> Result<Costs, ModelError> {
+        let shape = [self.node_count(), 2];
+        if let (CostSlice::I16(sink), CostSlice::I16(source)) =
+            (self.sink.as_slice(), self.source.as_slice())
+            && !(self.sink.range().forbids || self.source.range().forbids)
+        {
+            return Costs::from_blocks("unary", &shape, workers, |start, block: &mut [i16]| {
+                let terminals = sink[start / 2..].iter().zip(&source[start / 2..]);
+                for (costs, (&sink, &source)) in block.as_chunks_mut().0.iter_mut().zip(terminals) {
+                    *costs = [sink, source];
+                }
+            });
+        }
+        Costs::from_blocks("unary", &shape, workers, |start, block: &mut [f64]| {
+            for (costs, node) in block.as_chunks_mut().0.iter_mut().zip(start / 2..) {
+                *costs = [self.sink.get(node), self.source.get(node)];
+            }
+        })
+    }
+
     /// The binary model whose energy is the capacity of the cut with label 1 on the sink's side.
     /// It is on a grid if the pairs form one; see [`Model::recognise_grid`].
     pub fn to_model(&self) -> Result<Model, ModelError> {
         let shape = [self.node_count(), 2];
-        let unary =
-            Costs::from_blocks("unary", &shape, Workers::ALL, |start, block: &mut [f64]| {
-                for (costs, node) in block.as_chunks_mut().0.iter_mut().zip(start / 2..) {
-                    *costs = [self.sink.get(node), self.source.get(node)];
-                }
-            })?;
+        let unary = self.unary(Workers::ALL)?;
         let is_symmetric = self.forward.iter().eq(self.reverse.iter());
         let kind = match is_symmetric {
             true => Pairwise::potts(),

@@ -99,11 +99,17 @@ impl FlowNetwork {
         workers: Workers,
     ) -> Result<Self, ModelError> {
         let node_count = node_count(&terminals)?;
+        let forward = capacities("capacity", &forward, pairs.len(), workers)?;
+        let reverse = capacities("reverse capacity", &reverse, pairs.len(), workers)?;
         Ok(Self {
             source: capacities("source", &terminals[0], node_count, workers)?,
             sink: capacities("sink", &terminals[1], node_count, workers)?,
-            forward: capacities("capacity", &forward, pairs.len(), workers)?,
-            reverse: capacities("reverse capacity", &reverse, pairs.len(), workers)?,
+            reverse: if are_equal(&forward, &reverse) {
+                forward.clone()
+            } else {
+                reverse
+            },
+            forward,
             pairs,
             constant: 0.0,
             terminal_places: [0, 1],
@@ -156,7 +162,8 @@ impl FlowNetwork {
         &self.forward
     }
 
-    /// The capacity from each pair's second node to its first.
+    /// The capacity from each pair's second node to its first. If the network was built with the
+    /// same capacities both ways, this is shared with [`Self::forward`].
     pub fn reverse(&self) -> &Costs {
         &self.reverse
     }
@@ -208,6 +215,16 @@ fn capacities(
         }
         None => Ok(costs),
     }
+}
+
+fn are_equal(one: &Costs, other: &Costs) -> bool {
+    fn bytes(costs: &Costs) -> &[u8] {
+        crate::with_stored!(costs, values => bytemuck::cast_slice(values))
+    }
+    let storage = |costs: &Costs| {
+        std::mem::discriminant(&costs.as_slice()) == std::mem::discriminant(&one.as_slice())
+    };
+    one.is_shared_with(other) || storage(other) && bytes(one) == bytes(other)
 }
 
 fn node_count([source, _]: &[CostArray<'_>; 2]) -> Result<usize, ModelError> {

@@ -3,6 +3,7 @@
 mod convert;
 mod energy;
 mod info;
+mod maxflow;
 mod model_file;
 mod segment;
 mod solve;
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Segment(segment::Arguments),
     /// Find a labelling of low energy, and a bound where one can be proved
     Solve(solve::Arguments),
+    /// Find the maximum flow and the minimum cut of a network
+    Maxflow(maxflow::Arguments),
     /// Print the energy of a labelling
     Energy(energy::Arguments),
     /// Print a model's size and structure, and the solver that `auto` picks
@@ -30,6 +33,7 @@ impl Command {
         match self {
             Self::Segment(arguments) => segment::run(&arguments),
             Self::Solve(arguments) => solve::run(&arguments),
+            Self::Maxflow(arguments) => maxflow::run(&arguments),
             Self::Energy(arguments) => energy::run(&arguments),
             Self::Info(arguments) => info::run(&arguments),
             Self::Convert(arguments) => convert::run(&arguments),

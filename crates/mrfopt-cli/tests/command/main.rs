@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod folder;
+mod maxflow;
 mod models;
 mod segment;
 mod segment_classes;

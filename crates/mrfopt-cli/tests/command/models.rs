@@ -132,7 +132,7 @@ fn bad_input_is_named_and_changes_nothing() {
         ("nan.uai", "MARKOV\n1\n2\n1\n1 0\n2\n0.5 NaN\n"),
         ("edge.uai", "MARKOV 2 2 2 1 2 0 7 4 1 1 1 1"),
         ("huge.uai", "MARKOV 1152921504606846976 2 2"),
-        ("three.uai", "MARKOV 1 3 1 1 0 3 0.1 0.2 0.3"),
+        ("three.uai", "MARKOV 2 3 3 1 2 0 1 9 2 1 1 1 2 1 1 1 2"),
         ("short.txt", "0 1"),
         ("seen.uai", "MARKOV 1 2 0"),
         ("seen.uai.evid", "1 0 1"),

@@ -1,11 +1,13 @@
 //! The choice of a solver for a model.
 
-use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
+use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver, Stop};
 
 use super::{Candidate, Elimination, Expansion, GraphCut};
 
 /// Brute force is chosen while its labellings times the model's terms are at most this.
 const BRUTE_FORCE_WORK: f64 = 5e7;
+/// A cut of more than two labels is chosen up to so many bytes, which take some seconds.
+const LAYERED_CUT_MEMORY: usize = 1 << 30;
 
 /// Solves any model with the best solver for it: an exact one if that is quick, and else a local search.
 ///
@@ -33,8 +35,14 @@ impl Candidate for Auto {
 
 impl Solver for Auto {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
-        control
-            .on_one_clock(|control| first_to_take(model, |_, solver| solver.solve(model, control)))
+        control.on_one_clock(|control| {
+            let solution = first_to_take(model, |_, solver| solver.solve(model, control))?;
+            // Splitting floats of very different sizes can cost the cut its proof.
+            if (solution.solver, solution.stop) == ("graphcut", Stop::Converged) && is_tiny(model) {
+                return BruteForce.solve(model, control);
+            }
+            Ok(solution)
+        })
     }
 }
 
@@ -43,11 +51,23 @@ fn first_to_take<T>(
     model: &Model,
     mut attempt: impl FnMut(&'static str, &dyn Candidate) -> Result<T, SolveError>,
 ) -> Result<T, SolveError> {
-    let exact: [(_, &dyn Candidate); _] = [
+    let mut exact: [(_, &dyn Candidate); _] = [
         ("graphcut", &GraphCut),
         ("elimination", &Elimination::default()),
     ];
+    let is_layered = model.label_count() > 2;
+    if is_layered {
+        exact.reverse();
+    }
     for (name, solver) in exact {
+        let is_quick = || {
+            GraphCut
+                .memory(model)
+                .is_ok_and(|bytes| bytes <= LAYERED_CUT_MEMORY)
+        };
+        if is_layered && name == "graphcut" && !is_quick() {
+            continue;
+        }
         match attempt(name, solver) {
             Err(SolveError::Unsupported { .. }) => {}
             outcome => return outcome,

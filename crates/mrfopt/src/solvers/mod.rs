@@ -3,10 +3,8 @@
 mod auto;
 mod options;
 
-use graphcut::{Expansion, GraphCut, GridCut, Swap};
-use mrf_core::{
-    BruteForce, Control, CostSlice, Costs, Icm, Model, Pairwise, Solution, SolveError, Solver,
-};
+use graphcut::{Expansion, GraphCut, Swap};
+use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 use mrf_exact::Elimination;
 
 pub use auto::Auto;
@@ -45,7 +43,7 @@ pub static SOLVERS: &[SolverEntry] = &[
     },
     SolverEntry {
         name: "graphcut",
-        takes: "two labels on a grid, with submodular pairwise terms",
+        takes: "submodular or convex terms on any graph; with two labels, also robust Potts and third-order ones",
         gives: "the optimum",
         options: &[],
         build: |_| Ok(Box::new(GraphCut)),
@@ -113,15 +111,8 @@ impl Candidate for Icm {
 
 impl Candidate for GraphCut {
     fn memory(&self, model: &Model) -> Result<usize, SolveError> {
-        GridCut::new(model.clone())?;
-        // A cell's label, excess and place in a forest; each edge's flow; and rounded capacities.
-        let is_narrow = |costs: &Costs| matches!(costs.as_slice(), CostSlice::I16(_));
-        let per_edge = match model.pairwise() {
-            Pairwise::PerEdge(_) => 22,
-            _ if model.weights().iter().chain([model.unary()]).all(is_narrow) => 2,
-            _ => 6,
-        };
-        Ok(model.variable_count() * (12 + per_edge * model.weights().len()))
+        self.check(model)?;
+        GraphCut::memory(self, model)
     }
 }
 

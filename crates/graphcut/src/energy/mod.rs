@@ -1,0 +1,183 @@
+//! Minimising a submodular energy on any graph, as the minimum cut of a network.
+
+mod builder;
+mod factors;
+mod lower;
+mod table;
+
+use mrf_core::{
+    CostSlice, Costs, Edge, EnergyTracker, Label, Model, NormalForm, Pairwise, Run, Solution,
+    SolveError, Stop, Workers, memory, sample_places,
+};
+
+use crate::network::profile::{Profile, SAMPLE};
+use crate::{GridCut, NAME, network};
+use builder::Lowered;
+use lower::Plan;
+
+/// No more than this is in a model's network.
+#[derive(Debug, Clone, Copy)]
+struct Size {
+    nodes: usize,
+    pairs: usize,
+    /// The model's edges serve as the pairs.
+    is_shared: bool,
+}
+
+pub(crate) fn unsupported(obstacle: String) -> SolveError {
+    SolveError::Unsupported {
+        solver: NAME,
+        obstacle,
+        alternative: "icm",
+    }
+}
+
+pub(crate) fn not_submodular(model: &Model, edge: Edge) -> SolveError {
+    let name = model.describe_edge(edge);
+    if model.label_count() > 2 {
+        return unsupported(format!(
+            "{name} is not submodular (convex) in the order of its labels"
+        ));
+    }
+    let [a, b, c, d] = [(0, 0), (1, 1), (0, 1), (1, 0)].map(|(a, b)| model.edge_cost(edge, a, b));
+    unsupported(format!(
+        "{name} is not submodular: equal labels cost {a} + {b}, more than the {c} + {d} of unequal ones"
+    ))
+}
+
+/// Whether the grid cut takes `model`, and is the faster. It is not on a closure graph.
+pub(crate) fn suits_grid_cut(model: &Model) -> bool {
+    const SMALL: usize = 1 << 12;
+    let is_plain =
+        model.label_count() <= 2 && model.factors().is_empty() && model.label_costs().is_empty();
+    if model.as_grid().is_none() || !is_plain {
+        return false;
+    }
+    let has_tables = matches!(model.pairwise(), Pairwise::Table(_) | Pairwise::PerEdge(_));
+    if !has_tables || model.variable_count() < SMALL || model.label_count() == 1 {
+        return true;
+    }
+    let cells = sample_places(model.variable_count(), SAMPLE);
+    let excess = |cell| (model.unary_cost(cell, 1) - model.unary_cost(cell, 0)).abs();
+    let mut pairs = Vec::new();
+    for (cell, direction) in cells.clone().zip((0..model.weights().len()).cycle()) {
+        model.for_each_edge_in(direction, cell..cell + 1, |edge| {
+            let form = NormalForm::of(|a, b| model.edge_cost(edge, a, b));
+            pairs.extend(form.map(|NormalForm { arcs: [a, b], .. }| [a.min(b), a.max(b)]));
+        });
+    }
+    let profile = Profile::of_samples(&Vec::from_iter(cells.map(excess)), &pairs);
+    profile.has_few_terminals() || !profile.is_rigid()
+}
+
+/// An estimate of the bytes that solving takes, from the model's sizes alone.
+pub(crate) fn memory(model: &Model) -> Result<usize, SolveError> {
+    let is_narrow = |costs: &Costs| matches!(costs.as_slice(), CostSlice::I16(_));
+    if suits_grid_cut(model) {
+        // A cell's label, excess and place in a forest; each edge's flow; and rounded capacities.
+        let per_edge = match model.pairwise() {
+            Pairwise::PerEdge(_) => 22,
+            _ if model.weights().iter().chain([model.unary()]).all(is_narrow) => 2,
+            _ => 6,
+        };
+        return Ok(model.variable_count() * (12 + per_edge * model.weights().len()));
+    }
+    let size = Plan::of(model)?.size;
+    let amount = if model.is_integer() { 4 } else { 16 };
+    let own_pairs = if size.is_shared { 0 } else { 12 + amount };
+    Ok(size.nodes * (36 + 2 * amount) + size.pairs * (16 + 2 * amount + own_pairs))
+}
+
+/// Fails as solving would on a term that is no cut.
+pub(crate) fn check(model: &Model) -> Result<(), SolveError> {
+    if suits_grid_cut(model) {
+        return GridCut::new(model.clone()).map(drop);
+    }
+    let plan = Plan::of(model)?;
+    if !plan.is_checked() {
+        plan.lower(Workers::ONE, &mut || false)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn solve(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
+    let lowered = Plan::of(model)?.lower(run.workers(), &mut || run.is_interrupted())?;
+    let Some(Lowered { network, error }) = lowered else {
+        return give_up(model, None, None, run);
+    };
+    let cut = network::solve_once(&network, &mut run)?;
+    drop(network);
+    let labels = labels_of(model, &cut.sink_side)?;
+    let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
+    let bound = match cut.stop {
+        // The energy is the capacity of the cut, but rounded as the energies of the others are.
+        Stop::Optimal if energy.is_finite() => energy - 2.0 * error,
+        Stop::Optimal | Stop::Infeasible => cut.flow - error.min(f64::MAX),
+        _ => return give_up(model, Some((labels, energy)), Some(cut.flow - error), run),
+    };
+    debug_assert!(
+        !energy.is_finite() || (energy - cut.flow).abs() <= error + 1e-11 * energy.abs(),
+        "the flow is {}, and the energy {energy}",
+        cut.flow
+    );
+    run.count_iteration();
+    run.report(energy, Some(bound));
+    Ok(run.finish(model, labels, energy, Stop::Converged))
+}
+
+/// Each variable has taken the steps that are on the sink's side.
+fn labels_of(model: &Model, sink_side: &[bool]) -> Result<Vec<Label>, SolveError> {
+    let (sets, count) = (model.label_sets(), model.variable_count());
+    let mut labels = memory::with_capacity(count)?;
+    if sets.is_uniform() && sets.label_count() == 2 {
+        labels.extend(sink_side[..count].iter().map(|&side| Label::from(side)));
+        return Ok(labels);
+    }
+    labels.extend((0..count).map(|variable| {
+        let steps = &sink_side[sets.span(variable).start - variable..][..sets.count(variable) - 1];
+        sets.label(variable, steps.iter().filter(|&&is_taken| is_taken).count())
+    }));
+    Ok(labels)
+}
+
+/// Ends an interrupted run with `found` or, if that is better, each variable's cheapest, lowest or
+/// highest label.
+fn give_up(
+    model: &Model,
+    mut found: Option<(Vec<Label>, f64)>,
+    lower_bound: Option<f64>,
+    mut run: Run<'_>,
+) -> Result<Solution, SolveError> {
+    let sets = model.label_sets();
+    let cheapest = |variable| {
+        let costs = sets
+            .span(variable)
+            .map(|index| model.unary().get(index))
+            .enumerate();
+        costs
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0, |(position, _)| position)
+    };
+    let choices: [&dyn Fn(usize) -> usize; 3] =
+        [&cheapest, &|_| 0, &|variable| sets.count(variable) - 1];
+    for position in choices {
+        let mut labels = memory::with_capacity(model.variable_count())?;
+        labels.extend((0..model.variable_count()).map(
+            |variable| match model.is_masked(variable) {
+                true => 0,
+                false => sets.label(variable, position(variable)),
+            },
+        ));
+        let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
+        if found.as_ref().is_none_or(|&(_, lowest)| energy < lowest) {
+            found = Some((labels, energy));
+        }
+        if energy.is_finite() {
+            break;
+        }
+    }
+    let (labels, energy) = found.unwrap_or_default();
+    let stop = run.interruption().unwrap_or(Stop::Cancelled);
+    run.report(energy, lower_bound);
+    Ok(run.finish(model, labels, energy, stop))
+}

@@ -1,0 +1,164 @@
+//! Handing a network that is really a grid to the grid cut.
+//!
+//! That cut sees only how far apart the numbers of a pair's nodes are. So the grid's shape need not
+//! be found: one axis, with an offset for each such stride, describes the same network.
+
+use mrf_core::memory::Buffer;
+use mrf_core::ndarray::array;
+use mrf_core::{
+    CostArray, CostSlice, CostValue, Costs, FlowNetwork, Model, Pairwise, Run, SolveError, Stop,
+    Workers, memory, sample_places,
+};
+
+use super::Cut;
+use super::profile::Profile;
+
+/// Smaller networks are solved as quickly as they are.
+const MIN_NODES: usize = 1 << 12;
+/// As many as 124 neighbours in a volume have.
+const MAX_STRIDES: usize = 62;
+
+/// `None` if the network is no grid, or one of a kind on which the grid cut is slow.
+pub(super) fn solve(network: &FlowNetwork, run: &mut Run<'_>) -> Result<Option<Cut>, SolveError> {
+    let Some(model) = as_grid(network, run.workers())? else {
+        return Ok(None);
+    };
+    let solution = crate::grid::solve_once(&model, run.nested().start(crate::NAME, &model)?)?;
+    let mut sink_side = memory::with_capacity(solution.labels.len())?;
+    sink_side.extend(
+        solution
+            .labels
+            .iter()
+            .map(|&label| label == 1 && solution.stop != Stop::Infeasible),
+    );
+    Ok(Some(Cut {
+        flow: solution.lower_bound.unwrap_or(network.constant()),
+        capacity: solution.energy,
+        sink_side,
+        stop: solution.stop,
+    }))
+}
+
+fn as_grid(network: &FlowNetwork, workers: Workers) -> Result<Option<Model>, SolveError> {
+    let (nodes, pairs) = (network.node_count(), network.pairs());
+    if nodes < MIN_NODES {
+        return Ok(None);
+    }
+    let sample =
+        sample_places(pairs.len(), 1024).map(|pair| pairs[pair][0].abs_diff(pairs[pair][1]));
+    let mut strides = Vec::from_iter(sample);
+    strides.sort_unstable_by(|a, b| b.cmp(a));
+    strides.dedup();
+    if !(2..=MAX_STRIDES).contains(&strides.len())
+        || strides.contains(&0)
+        || strides.len() * nodes > 2 * pairs.len()
+    {
+        return Ok(None);
+    }
+    let profile = Profile::of(network);
+    let is_slow = match profile.has_few_terminals() {
+        true => !profile.is_mostly_two_way(),
+        false => profile.is_rigid(),
+    };
+    if is_slow || profile.has_chains() {
+        return Ok(None);
+    }
+
+    let arcs = [network.forward(), network.reverse()];
+    let is_symmetric = arcs[0].is_shared_with(arcs[1]);
+    let lanes = Lanes {
+        network,
+        strides,
+        is_symmetric,
+        workers,
+    };
+    let weights = match shorts(arcs) {
+        Some([forward, reverse]) => lanes.spread(|pair| [forward[pair], reverse[pair]])?,
+        None => lanes.spread(|pair| arcs.map(|costs| costs.get(pair)))?,
+    };
+    let Some(weights) = weights else {
+        return Ok(None);
+    };
+    let kind = match is_symmetric {
+        true => Pairwise::potts(),
+        false => Pairwise::table(&array![[0, 1], [0, 0]]),
+    };
+    let unary = network.unary(workers)?;
+    let mut grid = Model::grid(CostArray::from_costs(&unary, &[nodes, 2]), kind).workers(workers);
+    for (offset, weights) in &weights {
+        grid = grid.offset_weights(&[*offset], CostArray::from_costs(weights, &[weights.len()]));
+    }
+    Ok(Some(grid.build()?.with_constant(network.constant())?))
+}
+
+/// Both arrays, if they hold finite 16-bit integers.
+fn shorts(arrays: [&Costs; 2]) -> Option<[&[i16]; 2]> {
+    let [first, second] = arrays.map(|costs| match costs.as_slice() {
+        CostSlice::I16(values) if !costs.range().forbids => Some(values),
+        _ => None,
+    });
+    Some([first?, second?])
+}
+
+struct Lanes<'a> {
+    network: &'a FlowNetwork,
+    strides: Vec<u32>,
+    is_symmetric: bool,
+    workers: Workers,
+}
+
+impl Lanes<'_> {
+    /// Each offset with its weights. `None` if a pair has another stride, or an arc is repeated.
+    fn spread<T: CostValue + Default>(
+        &self,
+        capacities: impl Fn(usize) -> [T; 2],
+    ) -> Result<Option<Vec<(isize, Costs)>>, SolveError> {
+        let (nodes, ways) = (
+            self.network.node_count(),
+            2 - usize::from(self.is_symmetric),
+        );
+        let mut buffer = Buffer::<T>::zeros(ways * self.strides.len() * nodes, self.workers)?;
+        let weights = &mut *buffer;
+        let mut is_repeated = false;
+        let mut put = |index: usize, capacity: T| {
+            let old = weights[index];
+            is_repeated |= (old != T::default()) & (capacity != T::default());
+            weights[index] = if old == T::default() { capacity } else { old };
+        };
+        for (pair, &[first, second]) in self.network.pairs().iter().enumerate() {
+            let stride = first.abs_diff(second);
+            let Some(lane) = self.strides.iter().position(|&known| known == stride) else {
+                return Ok(None);
+            };
+            let (index, capacities) = (
+                lane * ways * nodes + first.min(second) as usize,
+                capacities(pair),
+            );
+            if self.is_symmetric {
+                put(index, capacities[0]);
+            } else {
+                put(index, capacities[usize::from(first > second)]);
+                put(index + nodes, capacities[usize::from(first < second)]);
+            }
+        }
+        if is_repeated {
+            return Ok(None);
+        }
+        let offsets = self.strides.iter().map(|&stride| stride as isize);
+        let offsets = offsets.flat_map(|stride| [stride, -stride].into_iter().take(ways));
+        let collect = |(offset, weights): (isize, &[T])| {
+            let fill =
+                |start, block: &mut [T]| block.copy_from_slice(&weights[start..][..block.len()]);
+            let len = nodes - offset.unsigned_abs();
+            Ok((
+                offset,
+                Costs::from_blocks("weights", &[len], self.workers, fill)?,
+            ))
+        };
+        offsets
+            .zip(buffer.chunks(nodes))
+            .map(collect)
+            .map(|lane| lane.map(Some))
+            .collect()
+    }
+}

@@ -1,0 +1,193 @@
+//! Hochbaum's pseudoflow algorithm, after Chandran and Hochbaum, "A computational study of the
+//! pseudoflow and push-relabel algorithms for the maximum flow problem" (2009).
+//!
+//! The nodes form trees, and only roots have an excess or a deficit. A tree whose root has an
+//! excess is *strong*. It looks for an open arc to a node of the next lower label, hangs itself from
+//! that node, and pushes its excess on to the new root. Between operations:
+//!
+//! 1. No open arc descends by more than one label, and deficits have label 0.
+//! 2. A child's label is at least its parent's. A node of label 0 is a root.
+//!
+//! So no node above a label that nobody has can reach a deficit.
+
+mod schedule;
+
+use mrf_core::Workers;
+use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
+
+use super::amount::Amount;
+use super::residual::View;
+use crate::search::Network;
+
+const NONE: u32 = u32::MAX;
+/// The label of a node that can reach no deficit.
+const DEAD: u32 = u32::MAX;
+/// The work of a visit or a push, in arcs looked at.
+const STEP: u64 = 4;
+
+/// Where a node's links are in its record.
+const PARENT: usize = 0;
+/// The arc to the parent.
+const ARC: usize = 1;
+const FIRST_CHILD: usize = 2;
+/// The next sibling; or for a root, the next in its queue.
+const NEXT: usize = 3;
+const PREVIOUS: usize = 4;
+/// So many of the node's first arcs lead to no merger at its label.
+const SCANNED: usize = 5;
+const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
+
+/// The memory of the trees.
+pub(super) struct Trees {
+    links: Buffer<[u32; 6]>,
+    labels: Buffer<u32>,
+}
+
+impl Trees {
+    pub(super) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
+        Ok(Self {
+            links: Buffer::build(nodes, 1 << 12, Workers::ONE, |_, links| links.fill(SINGLE))?.0,
+            labels: Buffer::zeros(nodes, Workers::ONE)?,
+        })
+    }
+
+    pub(super) fn over<'a, A>(&'a mut self, network: View<'a, A>) -> Pseudoflow<'a, A> {
+        Pseudoflow {
+            network,
+            links: &mut self.links,
+            labels: &mut self.labels,
+            work: 0,
+        }
+    }
+}
+
+pub(super) struct Pseudoflow<'a, A> {
+    network: View<'a, A>,
+    links: &'a mut [[u32; 6]],
+    labels: &'a mut [u32],
+    work: u64,
+}
+
+impl<A: Amount> Pseudoflow<'_, A> {
+    /// Looks for a merger from the nodes of a strong tree that have its root's label, which is not
+    /// 0. Those that have none move up a label. Returns how many did, and adds the roots that now
+    /// have an excess to `strong`.
+    #[inline(always)]
+    fn advance(&mut self, root: usize, strong: &mut Vec<u32>) -> u32 {
+        let (label, mut node, mut raised) = (self.labels[root], root, 0);
+        loop {
+            let mut child = self.links[node][FIRST_CHILD];
+            self.expect(child);
+            if let Some((arc, neighbour)) = self.find_merger(node, label - 1) {
+                self.hang(node, arc, neighbour);
+                self.push_excess(root, strong);
+                return raised;
+            }
+            loop {
+                while child != NONE && self.labels[child as usize] != label {
+                    child = self.links[child as usize][NEXT];
+                }
+                if child != NONE {
+                    break;
+                }
+                (self.labels[node], self.links[node][SCANNED]) = (label + 1, 0);
+                raised += 1;
+                if node == root {
+                    strong.push(root as u32);
+                    return raised;
+                }
+                (child, node) = (self.links[node][NEXT], self.links[node][PARENT] as usize);
+            }
+            node = child as usize;
+            self.expect(self.links[node][NEXT]);
+        }
+    }
+
+    /// Asks for the memory of a node that may be visited soon.
+    #[inline(always)]
+    fn expect(&self, node: u32) {
+        if node != NONE {
+            prefetch(self.links, node as usize);
+            self.network
+                .adjacency
+                .prefetch(self.network.slots(node as usize).start);
+        }
+    }
+
+    /// An open arc from `node` to one of the label `wanted`.
+    #[inline(always)]
+    fn find_merger(&mut self, node: usize, wanted: u32) -> Option<(usize, usize)> {
+        let slots = self.network.slots(node);
+        let first = slots.start + self.links[node][SCANNED] as usize;
+        let found = (first..slots.end).find(|&slot| {
+            let (arc, neighbour) = self.network.slot(slot);
+            self.labels[neighbour] == wanted && self.network.residual[arc] > A::ZERO
+        });
+        let reached = found.unwrap_or(slots.end);
+        self.links[node][SCANNED] = (reached - slots.start) as u32;
+        self.work += STEP + (reached - first) as u64;
+        found.map(|slot| self.network.slot(slot))
+    }
+
+    /// Makes `node` the root of its tree, and then a child of `parent`.
+    #[inline(always)]
+    fn hang(&mut self, mut node: usize, mut arc: usize, mut parent: usize) {
+        loop {
+            let (old_parent, old_arc) = (self.links[node][PARENT], self.links[node][ARC]);
+            if old_parent != NONE {
+                self.detach(node);
+            }
+            let sibling = std::mem::replace(&mut self.links[parent][FIRST_CHILD], node as u32);
+            if sibling != NONE {
+                self.links[sibling as usize][PREVIOUS] = node as u32;
+            }
+            let links = &mut self.links[node];
+            (links[PARENT], links[ARC]) = (parent as u32, arc as u32);
+            (links[NEXT], links[PREVIOUS]) = (sibling, NONE);
+            if old_parent == NONE {
+                return;
+            }
+            (parent, node, arc) = (node, old_parent as usize, old_arc as usize ^ 1);
+        }
+    }
+
+    #[inline(always)]
+    fn detach(&mut self, node: usize) {
+        let links = self.links[node];
+        match links[PREVIOUS] {
+            NONE => self.links[links[PARENT] as usize][FIRST_CHILD] = links[NEXT],
+            previous => self.links[previous as usize][NEXT] = links[NEXT],
+        }
+        if links[NEXT] != NONE {
+            self.links[links[NEXT] as usize][PREVIOUS] = links[PREVIOUS];
+        }
+        self.links[node][PARENT] = NONE;
+    }
+
+    /// Pushes the excess of `node` to its root. The tree splits where an arc cannot take it all.
+    #[inline(always)]
+    fn push_excess(&mut self, mut node: usize, strong: &mut Vec<u32>) {
+        let mut moving = std::mem::take(&mut self.network.excess[node]);
+        while self.links[node][PARENT] != NONE {
+            let [parent, arc] = [PARENT, ARC].map(|link| self.links[node][link] as usize);
+            let residual = self.network.residual[arc];
+            if residual < moving {
+                self.network.excess[node] = moving - residual;
+                self.detach(node);
+                strong.push(node as u32);
+                moving = residual;
+                if moving == A::ZERO {
+                    return;
+                }
+            }
+            self.network.push(node, arc, parent, moving);
+            self.work += STEP;
+            node = parent;
+        }
+        let before = self.network.excess[node];
+        self.network.excess[node] += moving;
+        if before <= A::ZERO && before + moving > A::ZERO {
+            strong.push(node as u32);
+        }
+    }
+}
