@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use mrfopt::ndarray::{Array1, Array2};
-use mrfopt::{FlowNetwork, ModelError};
+use mrfopt::{FlowNetwork, ModelError, Workers};
 use ndarray_npy::{NpzReader, NpzWriter};
 
 use crate::{Cost, Edges, Problem};
@@ -65,17 +65,13 @@ impl<T: Cost> Network<T> {
     }
 
     /// Checks the arrays and takes them in.
-    pub fn build(&self) -> Result<FlowNetwork, ModelError> {
+    pub fn build(&self, workers: Workers) -> Result<FlowNetwork, ModelError> {
         let pairs = self.pairs.as_standard_layout();
         let pairs = pairs.as_slice().unwrap_or_default().as_chunks::<2>().0;
         let pairs = pairs.iter().map(|pair| pair.map(|end| end as usize));
-        FlowNetwork::new(
-            &self.source,
-            &self.sink,
-            pairs,
-            &self.forward,
-            &self.reverse,
-        )
+        let terminals = [&self.source, &self.sink].map(Into::into);
+        let arcs = [&self.forward, &self.reverse].map(Into::into);
+        FlowNetwork::from_arrays(terminals, pairs, arcs, workers)
     }
 
     /// Writes an `.npz` file, which is no model file.

@@ -7,7 +7,9 @@ use std::time::Duration;
 use anyhow::anyhow;
 use mrf_benches::{Cost, Network, Problem};
 use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
-use mrfopt::{Control, Model, NamedSolver, SolveError, Solver, Workers};
+use mrfopt::{
+    Control, FlowNetwork, Label, Model, NamedSolver, Progress, SolveError, Solver, Stop, Workers,
+};
 
 use super::protocol::{CostType, Options, Report, Request};
 use crate::bench::machine::bytes;
@@ -72,7 +74,9 @@ fn from_arrays<T: Cost>(request: &Request) -> anyhow::Result<Report> {
     };
     if request.network {
         let (network, read) = timed(|| Network::<T>::read(&request.model))?;
-        return solve(request, after(read), || Ok(network.build()?.to_model()?));
+        return cut(request, after(read), || {
+            Ok(network.build(Workers::at_most(request.threads))?)
+        });
     }
     let (problem, read) = timed(|| Problem::<T>::read(&request.model))?;
     solve(request, after(read), || {
@@ -90,7 +94,7 @@ fn from_file(request: &Request) -> anyhow::Result<Report> {
     };
     if format == Format::Dimacs {
         let (network, read) = timed(|| read_network(&request.model, Some(format)))?;
-        return solve(request, after(read), || Ok(network.to_model()?));
+        return cut(request, after(read), || Ok(network.clone()));
     }
     let options = ReadOptions {
         format: Some(format),
@@ -103,10 +107,62 @@ fn from_file(request: &Request) -> anyhow::Result<Report> {
     })
 }
 
+/// What a solver or the cut of a network found.
+struct Answer {
+    labels: Vec<Label>,
+    energy: f64,
+    lower_bound: Option<f64>,
+    stop: Stop,
+    trace: Vec<Progress>,
+}
+
 fn solve(
     request: &Request,
-    mut report: Report,
+    report: Report,
     build: impl Fn() -> anyhow::Result<Model>,
+) -> anyhow::Result<Report> {
+    let (solver, _) = configure(&request.solver, &request.options)?;
+    let solve = |model: &Model, control: &mut Control<'_>| {
+        solver.solve(model, control).map(|solution| Answer {
+            labels: solution.labels,
+            energy: solution.energy,
+            lower_bound: solution.lower_bound,
+            stop: solution.stop,
+            trace: solution.trace,
+        })
+    };
+    measure(request, report, build, solve, Ok)
+}
+
+/// Only `graphcut` takes a network as it is.
+fn cut(
+    request: &Request,
+    report: Report,
+    build: impl Fn() -> anyhow::Result<FlowNetwork>,
+) -> anyhow::Result<Report> {
+    if request.solver != "graphcut" {
+        return solve(request, report, || Ok(build()?.to_model()?));
+    }
+    let solve = |network: &FlowNetwork, control: &mut Control<'_>| {
+        mrfopt::graphcut::min_cut(network, control).map(|cut| Answer {
+            labels: cut.sink_side.into_iter().map(Label::from).collect(),
+            energy: cut.capacity,
+            lower_bound: Some(cut.flow),
+            stop: cut.stop,
+            trace: Vec::new(),
+        })
+    };
+    measure(request, report, build, solve, |network| {
+        Ok(network.to_model()?)
+    })
+}
+
+fn measure<P>(
+    request: &Request,
+    mut report: Report,
+    build: impl Fn() -> anyhow::Result<P>,
+    solve: impl Fn(&P, &mut Control<'_>) -> Result<Answer, SolveError>,
+    into_model: impl Fn(P) -> anyhow::Result<Model>,
 ) -> anyhow::Result<Report> {
     if request.read_only {
         return Ok(Report {
@@ -114,14 +170,14 @@ fn solve(
             ..report
         });
     }
-    let (solver, control) = configure(&request.solver, &request.options)?;
+    let (_, control) = configure(&request.solver, &request.options)?;
     let mut control = control
         .threads(request.threads)
         .time_limit(Duration::from_secs_f64(request.time_limit));
     let (mut builds, mut solves, mut spent) = (Vec::new(), Vec::new(), 0.0);
     let (model, solution) = loop {
         let (model, building) = timed(&build)?;
-        let (mut solution, solving) = match timed(|| solver.solve(&model, &mut control)) {
+        let (mut solution, solving) = match timed(|| solve(&model, &mut control)) {
             Err(SolveError::Unsupported { obstacle, .. }) => {
                 return Ok(Report {
                     unsupported: Some(obstacle),
@@ -138,7 +194,7 @@ fn solve(
             break (model, solution);
         }
     };
-    write_labels(&model, &solution.labels, &request.labels)?;
+    write_labels(&into_model(model)?, &solution.labels, &request.labels)?;
     solves.sort_by(|a, b| a.0.total_cmp(&b.0));
     let trace = solves[solves.len() / 2].1.iter();
     // JSON turns an infinite number into null.
@@ -148,7 +204,7 @@ fn solve(
         solve: median(solves.iter().map(|solve| solve.0)),
         energy: Some(solution.energy),
         lower_bound: solution.lower_bound,
-        optimal: solution.optimal,
+        optimal: solution.stop == Stop::Optimal,
         stop: Some(solution.stop.name().into()),
         trace: trace.collect(),
         ..report
