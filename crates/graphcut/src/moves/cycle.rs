@@ -13,6 +13,8 @@ pub(super) trait Cycles {
         run: &mut Run<'_>,
         watch: &mut dyn FnMut(&dyn Labelled),
     ) -> Result<Step, OutOfMemory>;
+    /// Goes on with swaps. False if it makes those already, or cannot.
+    fn turn_to_swaps(&mut self) -> bool;
     fn labelling(&self) -> &dyn Labelled;
 }
 
@@ -31,6 +33,9 @@ pub(super) trait Engine: Labelled {
         record: &mut [Self::Value],
         run: &mut Run<'_>,
     ) -> Result<Option<bool>, OutOfMemory>;
+
+    /// As [`Cycles::turn_to_swaps`].
+    fn turn_to_swaps(&mut self) -> bool;
 }
 
 /// Each label's unary costs and duals, one *record* after another.
@@ -122,6 +127,14 @@ impl<E: Engine> Cycles for Turns<E> {
         } else {
             Step::Continue
         })
+    }
+
+    fn turn_to_swaps(&mut self) -> bool {
+        let has_turned = self.engine.turn_to_swaps();
+        if has_turned {
+            self.idle_turns = 0;
+        }
+        has_turned
     }
 
     fn labelling(&self) -> &dyn Labelled {

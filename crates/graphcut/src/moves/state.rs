@@ -4,11 +4,12 @@ use mrf_core::{
     Control, EnergyTracker, Icm, Label, Model, Pairwise, Run, SolveError, Solver, State, Step,
 };
 
+use super::Kind;
+use super::bound::{self, is_metric_kind};
 use super::cycle::{Cycles, Labelled};
 use super::graph::{self, Unit};
 use super::grid::Fit;
 use super::start::Start;
-use super::{Kind, bound};
 
 /// On fewer variables, looking for a grid in a graph gains nothing.
 const MIN_GRID: usize = 1 << 10;
@@ -101,6 +102,11 @@ impl State for Moves<'_> {
             return Ok(step);
         }
 
+        // A swap is an expansion of fewer variables, whose edges are submodular where an expansion's
+        // had to be overstated.
+        if !is_metric_kind(model) && cycles.turn_to_swaps() {
+            return Ok(Step::Continue);
+        }
         // Huge costs that the labelling has escaped no longer need to round off the others.
         let energy = self.energy(run)?;
         let is_coarse =

@@ -104,6 +104,13 @@ impl<'a> Layout<'a> {
         Ok((!interrupted()).then_some(layout))
     }
 
+    /// Whether few edges join the first half of the nodes to the second.
+    pub(super) fn is_local(&self) -> bool {
+        let middle = (self.variables.len() / 2) as u32;
+        let crosses = |ends: &&[u32; 2]| (ends[0] < middle) != (ends[1] < middle);
+        self.ends.iter().filter(crosses).count() * 16 <= self.ends.len()
+    }
+
     /// A range that holds every edge at `nodes`.
     pub(super) fn edges_around(&self, nodes: Range<usize>) -> Range<usize> {
         let end = self

@@ -148,7 +148,7 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
             }
         }));
         let threads = match nodes.len() / MIN_PART {
-            most @ 2.. if global.is_empty() => run.workers().count().min(most),
+            most @ 2.. if global.is_empty() && layout.is_local() => run.workers().count().min(most),
             _ => 1,
         };
         let cutters = (0..threads).map(|_| Cutter::new(nodes.len(), edges.len()));
@@ -277,6 +277,11 @@ impl<F: Amount> Engine for GraphEngine<'_, F> {
             self.offered_at[target as usize] = start;
         }
         Ok(outcome)
+    }
+
+    fn turn_to_swaps(&mut self) -> bool {
+        self.offered_at.fill(0);
+        std::mem::replace(&mut self.kind, Kind::Swap) != Kind::Swap
     }
 }
 

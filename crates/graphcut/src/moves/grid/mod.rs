@@ -98,6 +98,12 @@ impl<W: Width> Engine for GridEngine<W> {
         self.offered_at[target as usize] = start;
         Ok(Some(has_changed))
     }
+
+    fn turn_to_swaps(&mut self) -> bool {
+        self.offered_at.fill(0);
+        matches!(self.state.shape, Shape::ByDistance(_))
+            && std::mem::replace(&mut self.kind, Kind::Swap) != Kind::Swap
+    }
 }
 
 impl<W: Width> Labelled for GridEngine<W> {
