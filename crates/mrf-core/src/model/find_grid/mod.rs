@@ -12,8 +12,9 @@ use layout::{Layout, Steps};
 const MAX_STRIDES: usize = 256;
 /// Edges that the shape is guessed from, beside one of each stride.
 const SAMPLE: usize = 512;
-/// A grid has at most this many pairs for each edge; the others get weight 0.
-const SPARSEST: usize = 8;
+/// A grid has at most this many pairs for each edge; the others get weight 0. Sparser ones, such as
+/// superpixels in raster order, are solved faster as graphs.
+const SPARSEST: usize = 3;
 
 /// Whether the order of an edge's ends matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl Model {
     /// The same model on a grid, if its edges are those of one; otherwise the model itself.
     ///
     /// Variables keep their numbers. Up to four axes, any stencil and periodic axes are found, and
-    /// most edges may be missing. Repeated edges are added up.
+    /// over half the edges may be missing. Repeated edges are added up.
     pub fn recognise_grid(self) -> Result<Self, ModelError> {
         let (Topology::Graph(edges), true) = (&self.topology, self.label_sets.is_uniform()) else {
             return Ok(self);
