@@ -375,6 +375,32 @@ fn listed_labels_give_what_forbidding_the_others_does() {
 }
 
 #[test]
+fn a_hub_moves_with_its_spokes() {
+    let count = 30_000;
+    let unary = Array2::from_shape_fn((count, 3), |(variable, label)| {
+        ((variable * 7 + label * 5) % 11 + 2 - label) as i32
+    });
+    let spokes = (1..count).map(|variable| [0, variable]);
+    let model = Model::graph(&unary, spokes, Pairwise::potts())
+        .weight(4.0)
+        .build()
+        .unwrap();
+    let with_hub = |hub: usize| -> i32 {
+        let spoke = |variable| {
+            (0..3)
+                .map(|label| unary[[variable, label]] + 4 * i32::from(label != hub))
+                .min()
+                .unwrap()
+        };
+        unary[[0, hub]] + (1..count).map(spoke).sum::<i32>()
+    };
+    assert_eq!(
+        solve(&Expansion, &model).energy,
+        f64::from((0..3).map(with_hub).min().unwrap())
+    );
+}
+
+#[test]
 fn hard_cases() {
     let chain = |unary: Array2<f64>, kind| Model::grid(&unary, kind).build().unwrap();
     let loose = |unary: Array2<f64>| Model::graph(&unary, [], Pairwise::potts()).build().unwrap();

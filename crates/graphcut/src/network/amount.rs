@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 
 use bytemuck::Pod;
 
-pub(super) trait Amount:
+pub(crate) trait Amount:
     Pod
     + Ord
     + Default

@@ -15,7 +15,10 @@ mod solve;
 
 use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 
+pub(crate) use amount::Amount;
 pub use flows::Flows;
+pub(crate) use pseudoflow::Trees;
+pub(crate) use residual::View;
 pub(crate) use solve::solve_once;
 
 use crate::NAME;

@@ -132,12 +132,12 @@ fn convert<T: bytemuck::Pod + Send>(
 }
 
 /// A residual network with its arcs indexed.
-pub(super) struct View<'a, A> {
-    pub(super) adjacency: &'a Adjacency,
+pub(crate) struct View<'a, A> {
+    pub(crate) adjacency: &'a Adjacency,
     /// The node that each arc leaves.
-    pub(super) tails: &'a [u32],
-    pub(super) excess: &'a mut [A],
-    pub(super) residual: &'a mut [A],
+    pub(crate) tails: &'a [u32],
+    pub(crate) excess: &'a mut [A],
+    pub(crate) residual: &'a mut [A],
 }
 
 impl<A: Amount> Network for View<'_, A> {

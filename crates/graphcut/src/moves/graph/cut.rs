@@ -12,7 +12,6 @@ use mrf_core::{Run, Workers};
 use super::network::{Move, Part, Residuals};
 use super::sweep::{self, Link};
 use super::unit::Amount;
-use crate::adjacency::Adjacency;
 use crate::search::{Forest, Fronts, Goal, Search};
 
 /// The fewest suspects that are worth a thread.
@@ -25,6 +24,7 @@ pub(super) struct Cutter<F> {
     known: Residuals<F>,
     forest: Forest<u32>,
     links: Vec<Link<F>>,
+    places: Vec<u32>,
 }
 
 impl<F: Amount> Move<'_, F> {
@@ -78,18 +78,20 @@ impl<F: Amount> Cutter<F> {
         let known = Residuals {
             is_awake: memory::zeros(nodes)?,
             excess: memory::zeros(nodes)?,
+            arcs: memory::zeros(edges)?,
             edges: memory::zeros(edges)?,
             woken: memory::with_capacity(nodes)?,
             opened: memory::with_capacity(edges)?,
         };
         Ok(Self {
             known,
+            places: memory::zeros(nodes)?,
             links: memory::with_capacity(edges)?,
             forest: Forest::new(nodes, Workers::ONE)?,
         })
     }
 
-    /// The sink's side among `nodes`, if moving it lowers the energy.
+    /// The nodes among `nodes` that move.
     fn search(
         &mut self,
         step: Move<'_, F>,
@@ -98,16 +100,13 @@ impl<F: Amount> Cutter<F> {
         suspects: &[u32],
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<Vec<u32>, OutOfMemory> {
-        let (state, zero) = (step.state, F::default());
+        let (state, zero) = (step.state, F::ZERO);
         let (unary, duals) = record.split_at(state.nodes.len());
-        let (ends, adjacency);
         let mut part = Part {
             step,
             nodes,
             unary,
             duals,
-            ends: &state.layout.ends,
-            adjacency: &state.layout.adjacency,
             known: &mut self.known,
         };
         let is_dense = suspects.len() * DENSE_SHARE > part.nodes.len();
@@ -120,44 +119,32 @@ impl<F: Amount> Cutter<F> {
                 }
             }
         }
-        let mut fronts = part.diffuse(&mut self.links, interrupted);
-        // Otherwise an edge to a sleeping node or a gate may feed a deficit that is not in the front.
-        let is_dense = is_dense && state.global.is_empty();
-        let mut least_gain = 0;
-        if !state.global.is_empty() && !part.known.woken.is_empty() {
-            (ends, least_gain) = state.global.add_gates(state, step.target, part.known);
-            let nodes = part.known.excess.len();
-            adjacency = Adjacency::new(nodes, &ends)?;
-            (part.ends, part.adjacency) = (&ends, &adjacency);
-            if self.forest.level.len() < nodes {
-                self.forest = Forest::new(nodes + nodes / 4, Workers::ONE)?;
-            }
+        let (inner, mut fronts) = part.diffuse(&mut self.links, interrupted);
+        if state.is_explicit {
+            let movers = part.cut_explicitly(inner, &mut self.places, interrupted)?;
+            (self.known.woken.drain(..))
+                .for_each(|node| self.known.is_awake[node as usize] = false);
+            return Ok(movers);
         }
 
         let mut grove = self.forest.whole();
         for node in part.known.woken.iter().map(|&node| node as usize) {
             let side = part.known.excess[node].cmp(&zero) as i32;
             grove.replant(node, side);
+            // A sleeping node may feed a deficit that no woken one can.
             if !is_dense {
                 fronts.activate(node, side.min(0));
             }
         }
         Search::new(&mut part, grove, &mut fronts).resume(&[], Goal::SinkSide, interrupted);
 
-        let (mut grove, mut gain, mut sinks) = (self.forest.whole(), 0, Vec::new());
-        let known = &mut self.known;
-        for node in known.woken.drain(..).map(|node| node as usize) {
-            if grove.level[node] < 0 {
-                gain -= known.excess[node].into();
-                sinks.extend((node < unary.len()).then_some(node as u32));
-            }
-            grove.replant(node, 0);
-            known.is_awake[node] = false;
+        let (mut grove, mut sinks) = (self.forest.whole(), Vec::new());
+        for node in self.known.woken.drain(..) {
+            sinks.extend((grove.level[node as usize] < 0).then_some(node));
+            grove.replant(node as usize, 0);
+            self.known.is_awake[node as usize] = false;
         }
-        known.is_awake.truncate(unary.len());
-        known.excess.truncate(unary.len());
-        known.edges.truncate(duals.len());
-        Ok(if gain > least_gain { sinks } else { Vec::new() })
+        Ok(sinks)
     }
 
     /// Of the last search's `sinks`, those that no path of sinks joins to an edge that leaves `nodes`,
@@ -191,44 +178,48 @@ impl<F: Amount> Cutter<F> {
             done += 1;
         }
         sinks.retain(|&node| std::mem::take(&mut is_sure[node as usize]));
-        unsure.retain(|&node| self.known.excess[node as usize] < F::default());
+        unsure.retain(|&node| self.known.excess[node as usize] < F::ZERO);
         unsure.sort_unstable();
         [sinks, unsure]
     }
 
     fn keep_flow(&mut self, duals: &mut [F]) {
         for edge in self.known.opened.drain(..).map(|edge| edge as usize) {
-            let flow = self.known.edges[edge];
-            duals[edge] = flow.saturated_dual.wrapping_sub(flow.residuals[0]);
+            let saturated = self.known.edges[edge].saturated_dual;
+            duals[edge] = saturated.wrapping_sub(&self.known.arcs[edge][0]);
         }
     }
 }
 
 impl<F: Amount> Part<'_, F> {
-    /// Sweeps the edges between woken nodes, and returns as the sink's front the deficits that those can
-    /// still feed.
+    /// Sweeps the edges between woken nodes, which become the first of the opened ones. Returns their
+    /// number, and as the sink's front the deficits that they can still feed.
     #[inline(never)]
     fn diffuse(
         &mut self,
         links: &mut Vec<Link<F>>,
         interrupted: &mut dyn FnMut() -> bool,
-    ) -> Fronts {
+    ) -> (usize, Fronts) {
         let Residuals {
             is_awake,
             excess,
-            edges,
+            arcs,
             opened,
             ..
         } = &mut *self.known;
-        let (is_awake, excess, edges, ends) =
-            (&is_awake[..], &mut excess[..], &mut edges[..], self.ends);
+        let (is_awake, excess, arcs, ends) = (
+            &is_awake[..],
+            &mut excess[..],
+            &mut arcs[..],
+            &self.step.state.layout.ends[..],
+        );
         links.resize(links.len().max(opened.len()), Link::default());
         let (links, opened, mut len) = (&mut links[..], &mut opened[..], 0);
         for place in 0..opened.len() {
             let edge = opened[place] as usize;
             links[len] = Link {
                 ends: ends[edge],
-                residuals: edges[edge].residuals,
+                residuals: arcs[edge],
             };
             opened.swap(place, len);
             len += usize::from(is_awake[ends[edge][0] as usize] & is_awake[ends[edge][1] as usize]);
@@ -236,12 +227,12 @@ impl<F: Amount> Part<'_, F> {
         sweep::diffuse(&mut links[..len], excess, interrupted);
         let mut fronts = Fronts::default();
         for (link, &edge) in links[..len].iter().zip(&*opened) {
-            edges[edge as usize].residuals = link.residuals;
+            arcs[edge as usize] = link.residuals;
             if link.is_unsettled(excess) {
                 let [tail, head] = link.ends.map(|end| end as usize);
-                fronts.activate(select(excess[tail] < F::default(), tail, head), -1);
+                fronts.activate(select(excess[tail] < F::ZERO, tail, head), -1);
             }
         }
-        fronts
+        (len, fronts)
     }
 }

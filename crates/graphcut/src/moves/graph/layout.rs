@@ -142,8 +142,8 @@ impl<'a> Layout<'a> {
     ) -> [F; 3] {
         if let Pairwise::Potts { penalty } = self.model.pairwise() {
             let cost = self.unit.count(self.weights[edge] * penalty);
-            let unless_equal = |label| select(label == target, F::default(), cost);
-            return [unless_equal(tail), unless_equal(head), F::default()];
+            let unless_equal = |label| select(label == target, F::ZERO, cost);
+            return [unless_equal(tail), unless_equal(head), F::ZERO];
         }
         [
             self.cost(edge, tail, target),
@@ -167,14 +167,12 @@ impl<'a> Layout<'a> {
 
     /// The most by which the edges at `node` can change their cost.
     pub(super) fn reach<F: Amount>(&self, node: usize) -> F {
-        self.adjacency
-            .arcs(node)
-            .fold(F::default(), |reach, (arc, _)| {
-                let [low, high]: [F; 2] = self
-                    .extremes
-                    .map(|cost| self.unit.count_either_way(self.weights[arc / 2] * cost));
-                reach + (high - low).max(low - high)
-            })
+        self.adjacency.arcs(node).fold(F::ZERO, |reach, (arc, _)| {
+            let [low, high]: [F; 2] = self
+                .extremes
+                .map(|cost| self.unit.count_either_way(self.weights[arc / 2] * cost));
+            reach + (high - low).max(low - high)
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use std::hint::select_unpredictable as select;
 
 use mrf_core::Label;
 
+use super::labelling::{EdgeState, Node};
 use super::network::{EdgeFlow, Move, Part, Residuals};
 use super::unit::Amount;
-use super::{EdgeState, Node};
 
 impl<F: Amount> Move<'_, F> {
     /// Whether a node could gain by moving, at this unary cost.
@@ -19,7 +19,7 @@ impl<F: Amount> Move<'_, F> {
     }
 }
 
-/// An edge's flow, and what it adds to the excesses of its tail and head. `costs` are those if the
+/// An edge's residuals and flow, and what it adds to the excesses of its tail and head. `costs` are those if the
 /// head, the tail or both move. Unless the edge is `inside` the part, its flow stays as it is.
 #[inline(always)]
 fn edge_flow<F: Amount>(
@@ -28,23 +28,26 @@ fn edge_flow<F: Amount>(
     dual: F,
     [is_tail_free, is_head_free]: [bool; 2],
     is_inside: bool,
-) -> (EdgeFlow<F>, [F; 2]) {
+) -> ([F; 2], EdgeFlow<F>, [F; 2]) {
     let (low, high) = (now.cost - tail_moves, head_moves - both_move);
     // Beside a node that stays, the flow is the one that gives the other its true cost.
     let (low, high) = (
         select(is_tail_free, low, high),
         select(is_head_free, high, low),
     );
-    let middle = (low + high).shifted_down(1);
+    let middle = (low + high) >> 1;
     let (low, high) = (low.min(middle), high.max(middle));
-    let flow = dual.wrapping_sub(now.dual).max(low).min(high);
+    let flow = dual.wrapping_sub(&now.dual).max(low).min(high);
     let (low, high) = (select(is_inside, low, flow), select(is_inside, high, flow));
     let edge = EdgeFlow {
-        residuals: [high - flow, flow - low],
-        saturated_dual: now.dual.wrapping_add(high),
-        share: F::default(),
+        saturated_dual: now.dual.wrapping_add(&high),
+        share: F::ZERO,
     };
-    (edge, [-flow, flow + both_move - now.cost])
+    (
+        [high - flow, flow - low],
+        edge,
+        [-flow, flow + both_move - now.cost],
+    )
 }
 
 impl<F: Amount> Part<'_, F> {
@@ -55,6 +58,7 @@ impl<F: Amount> Part<'_, F> {
         let Residuals {
             is_awake,
             excess,
+            arcs,
             edges,
             woken,
             opened,
@@ -65,7 +69,7 @@ impl<F: Amount> Part<'_, F> {
         for (arc, neighbour) in layout.adjacency.arcs(node) {
             let (edge, is_tail) = (arc / 2, arc & 1 == 0);
             if is_awake[neighbour] {
-                sum = sum + edges[edge].share;
+                sum += edges[edge].share;
                 continue;
             }
             let other = state.nodes[neighbour];
@@ -74,18 +78,19 @@ impl<F: Amount> Part<'_, F> {
                 select(is_tail, own.label, other.label),
                 select(is_tail, other.label, own.label),
             ];
-            let (flow, [at_tail, at_head]) = edge_flow(
+            let (residuals, flow, [at_tail, at_head]) = edge_flow(
                 state.edges[edge],
                 layout.move_costs(edge, labels, target),
                 duals[edge],
                 [is_tail | is_free, !is_tail | is_free],
                 self.nodes.contains(&neighbour),
             );
-            sum = sum + select(is_tail, at_tail, at_head);
+            sum += select(is_tail, at_tail, at_head);
             edges[edge] = EdgeFlow {
                 share: select(is_tail, at_head, at_tail),
                 ..flow
             };
+            arcs[edge] = residuals;
             opened.push(edge as u32);
         }
         (is_awake[node], excess[node]) = (true, sum);
@@ -99,6 +104,7 @@ impl<F: Amount> Part<'_, F> {
         let Residuals {
             is_awake,
             excess,
+            arcs,
             edges,
             woken,
             opened,
@@ -114,7 +120,7 @@ impl<F: Amount> Part<'_, F> {
         let mut len = 0;
         for node in part.clone() {
             is_awake[node] = step.frees(nodes[node], unary[node]);
-            excess[node] = unary[node].wrapping_sub(nodes[node].unary);
+            excess[node] = unary[node].wrapping_sub(&nodes[node].unary);
             woken[len] = node as u32;
             len += usize::from(is_awake[node]);
         }
@@ -129,6 +135,7 @@ impl<F: Amount> Part<'_, F> {
         }
         opened.truncate(len);
         let count = duals.len();
+        let arcs = &mut arcs[..count];
         let (ends, states, edges) = (
             &layout.ends[..count],
             &state.edges[..count],
@@ -142,11 +149,11 @@ impl<F: Amount> Part<'_, F> {
                 false => [tail, head].map(|end| step.frees(nodes[end], unary[end])),
             };
             let costs = layout.move_costs(edge, [nodes[tail].label, nodes[head].label], target);
-            let (flow, [at_tail, at_head]) =
+            let (residuals, flow, [at_tail, at_head]) =
                 edge_flow(states[edge], costs, duals[edge], is_free, is_inside);
-            edges[edge] = flow;
-            excess[tail] = excess[tail].wrapping_add(at_tail);
-            excess[head] = excess[head].wrapping_add(at_head);
+            (arcs[edge], edges[edge]) = (residuals, flow);
+            excess[tail] = excess[tail].wrapping_add(&at_tail);
+            excess[head] = excess[head].wrapping_add(&at_head);
         }
     }
 }

@@ -5,7 +5,9 @@
 //! its network is worked out only as far as the search goes.
 
 mod cut;
+mod explicit;
 mod gates;
+mod labelling;
 mod layout;
 mod load;
 mod network;
@@ -13,16 +15,14 @@ mod offers;
 mod sweep;
 mod unit;
 
-use std::hint::select_unpredictable as select;
-
-use mrf_core::memory::{self, OutOfMemory};
+use mrf_core::memory::OutOfMemory;
 use mrf_core::{Costs, Label, Model, Run, SolveError};
 
 use super::Kind;
 use super::cycle::{Cycles, Engine, Labelled, Turns};
 use crate::adjacency::MAX_EDGES;
 use cut::{Cutter, MIN_PART};
-use gates::GlobalTerms;
+use labelling::Labelling;
 use layout::Layout;
 use network::Move;
 use offers::Offers;
@@ -80,33 +80,6 @@ struct GraphEngine<'a, F> {
     offered_at: Vec<u32>,
 }
 
-struct Labelling<'a, F> {
-    layout: Layout<'a>,
-    global: GlobalTerms,
-    nodes: Vec<Node<F>>,
-    edges: Vec<EdgeState<F>>,
-    /// For each node, the time at which it or a neighbour last moved.
-    disturbed_at: Vec<u32>,
-    time: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Node<F> {
-    label: Label,
-    /// The unary cost of that label.
-    unary: F,
-    /// The most that its other terms can gain by its move.
-    reach: F,
-}
-
-#[derive(Clone, Copy)]
-struct EdgeState<F> {
-    /// Under the present labels.
-    cost: F,
-    /// The dual of the tail's present label.
-    dual: F,
-}
-
 impl<'a, F: Amount> GraphEngine<'a, F> {
     fn cycles(
         kind: Kind,
@@ -117,55 +90,22 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
         let Some((offers, records)) = Offers::new(&layout, run)? else {
             return Ok(None);
         };
-        let global = GlobalTerms::new(&layout);
-        let mut nodes = memory::with_capacity(layout.variables.len())?;
-        nodes.extend(
-            layout
-                .variables
-                .iter()
-                .enumerate()
-                .map(|(node, &variable)| {
-                    let label = start[variable as usize];
-                    let unary = layout.model.unary_cost(variable as usize, label);
-                    Node {
-                        label,
-                        unary: layout.unary(node, label, unary),
-                        reach: match global.is_empty() {
-                            true => layout.reach(node),
-                            false => F::FORBIDDEN.shifted_down(1),
-                        },
-                    }
-                }),
-        );
-        let mut edges = memory::with_capacity(layout.ends.len())?;
-        edges.extend(layout.ends.iter().enumerate().map(|(edge, ends)| {
-            let [tail, head] = ends.map(|end| nodes[end as usize].label);
-            let cost: F = layout.cost(edge, tail, head);
-            // The two ends share the cost equally.
-            EdgeState {
-                cost,
-                dual: -cost.shifted_down(1),
+        let state = Labelling::new(layout, start)?;
+        let (nodes, edges) = (state.nodes.len(), state.edges.len());
+        let threads = match nodes / MIN_PART {
+            most @ 2.. if !state.is_explicit && state.layout.is_local() => {
+                run.workers().count().min(most)
             }
-        }));
-        let threads = match nodes.len() / MIN_PART {
-            most @ 2.. if global.is_empty() && layout.is_local() => run.workers().count().min(most),
             _ => 1,
         };
-        let cutters = (0..threads).map(|_| Cutter::new(nodes.len(), edges.len()));
+        let cutters = (0..threads).map(|_| Cutter::new(nodes, edges));
         let engine = Self {
             kind,
-            spread: offers.blank(nodes.len(), edges.len())?,
+            spread: offers.blank(nodes, edges)?,
             cutters: cutters.collect::<Result<_, _>>()?,
-            offered_at: vec![0; layout.model.label_count()],
+            offered_at: vec![0; state.layout.model.label_count()],
             offers,
-            state: Labelling {
-                disturbed_at: vec![1; nodes.len()],
-                time: 1,
-                layout,
-                global,
-                nodes,
-                edges,
-            },
+            state,
         };
         Ok(Some(Box::new(Turns::new(kind, engine, records))))
     }
@@ -174,8 +114,7 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
     fn suspects(&self, target: Label) -> Vec<u32> {
         const BLOCK: usize = 32;
         let disturbed_at = &self.state.disturbed_at;
-        // The flow through gates is not kept.
-        let time = if self.state.global.is_empty() {
+        let time = if !self.state.is_explicit {
             self.offered_at[target as usize]
         } else {
             0
@@ -199,27 +138,6 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
             }
         }
         suspects
-    }
-}
-
-impl<F: Amount> Labelling<'_, F> {
-    /// Gives `target`, whose whole record this is, to `movers`.
-    fn relabel(&mut self, target: Label, movers: &[u32], record: &[F]) {
-        let (unary, duals) = record.split_at(self.nodes.len());
-        for node in movers.iter().map(|&node| node as usize) {
-            (self.nodes[node].label, self.nodes[node].unary) = (target, unary[node]);
-        }
-        for node in movers.iter().map(|&node| node as usize) {
-            self.disturbed_at[node] = self.time;
-            for (arc, neighbour) in self.layout.adjacency.arcs(node) {
-                let (edge, other) = (&mut self.edges[arc / 2], self.nodes[neighbour].label);
-                let is_tail = arc & 1 == 0;
-                let [tail, head] = select(is_tail, [target, other], [other, target]);
-                edge.cost = self.layout.cost(arc / 2, tail, head);
-                edge.dual = select(is_tail, duals[arc / 2], edge.dual);
-                self.disturbed_at[neighbour] = self.time;
-            }
-        }
     }
 }
 

@@ -5,15 +5,16 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use mrf_core::Label;
 
-use super::Labelling;
+use super::labelling::Labelling;
 use super::unit::Amount;
-use crate::adjacency::Adjacency;
 use crate::search::Network;
 
 /// What is known of the network so far. Only the entries of woken nodes and their edges mean anything.
 pub(super) struct Residuals<F> {
     pub(super) is_awake: Vec<bool>,
     pub(super) excess: Vec<F>,
+    /// The residual capacities from each edge's tail, and from its head.
+    pub(super) arcs: Vec<[F; 2]>,
     pub(super) edges: Vec<EdgeFlow<F>>,
     pub(super) woken: Vec<u32>,
     /// The edges at woken nodes.
@@ -22,21 +23,10 @@ pub(super) struct Residuals<F> {
 
 #[derive(Clone, Copy, Default, Zeroable)]
 pub(super) struct EdgeFlow<F> {
-    /// From the tail, and from the head.
-    pub(super) residuals: [F; 2],
     /// The target's dual, plus the tail's residual.
     pub(super) saturated_dual: F,
     /// What the edge adds to the excess of the end that wakes second.
     pub(super) share: F,
-}
-
-impl<F: Amount> EdgeFlow<F> {
-    pub(super) fn with_residuals(residuals: [F; 2]) -> Self {
-        Self {
-            residuals,
-            ..Self::default()
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -54,9 +44,6 @@ pub(super) struct Part<'a, F> {
     /// The target's.
     pub(super) unary: &'a [F],
     pub(super) duals: &'a [F],
-    /// The layout's, unless there are gates.
-    pub(super) ends: &'a [[u32; 2]],
-    pub(super) adjacency: &'a Adjacency,
     pub(super) known: &'a mut Residuals<F>,
 }
 
@@ -67,22 +54,22 @@ impl<F: Amount> Network for &mut Part<'_, F> {
     const IS_REGULAR: bool = false;
 
     fn max_degree(&self) -> usize {
-        self.adjacency.max_degree()
+        self.step.state.layout.adjacency.max_degree()
     }
 
     #[inline(always)]
     fn neighbour(&self, _: usize, arc: usize) -> Option<usize> {
-        Some(self.ends.as_flattened()[arc ^ 1] as usize)
+        Some(self.step.state.layout.ends.as_flattened()[arc ^ 1] as usize)
     }
 
     #[inline(always)]
     fn slots(&self, node: usize) -> Range<usize> {
-        self.adjacency.slots(node)
+        self.step.state.layout.adjacency.slots(node)
     }
 
     #[inline(always)]
     fn slot(&self, slot: usize) -> (usize, usize) {
-        self.adjacency.slot(slot)
+        self.step.state.layout.adjacency.slot(slot)
     }
 
     #[inline(always)]
@@ -96,19 +83,19 @@ impl<F: Amount> Network for &mut Part<'_, F> {
 
     #[inline(always)]
     fn is_open(&self, _: usize, arc: usize, _: usize) -> bool {
-        self.known.edges[arc / 2].residuals[arc & 1] > F::default()
+        self.known.arcs.as_flattened()[arc] > F::ZERO
     }
 
     #[inline(always)]
     fn residual(&mut self, _: usize, arc: usize, _: usize) -> F {
-        self.known.edges[arc / 2].residuals[arc & 1]
+        self.known.arcs.as_flattened()[arc]
     }
 
     #[inline(always)]
     fn push(&mut self, _: usize, arc: usize, _: usize, amount: F) {
-        let residuals = &mut self.known.edges[arc / 2].residuals;
-        residuals[arc & 1] = residuals[arc & 1] - amount;
-        residuals[!arc & 1] = residuals[!arc & 1] + amount;
+        let residuals = self.known.arcs.as_flattened_mut();
+        residuals[arc] -= amount;
+        residuals[arc ^ 1] += amount;
     }
 
     #[inline(always)]
@@ -118,6 +105,6 @@ impl<F: Amount> Network for &mut Part<'_, F> {
 
     #[inline(always)]
     fn add_excess(&mut self, node: usize, amount: F) {
-        self.known.excess[node] = self.known.excess[node] + amount;
+        self.known.excess[node] += amount;
     }
 }

@@ -121,7 +121,7 @@ impl Offers {
             return Ok(Vec::new());
         }
         let mut blank = memory::zeros(nodes + edges)?;
-        blank[..nodes].fill(F::FORBIDDEN);
+        blank[..nodes].fill(F::max_value());
         Ok(blank)
     }
 
@@ -146,7 +146,7 @@ impl Offers {
         for (dual, place) in record[nodes.len()..].iter_mut().zip(edges) {
             *dual = spread[place];
         }
-        nodes.for_each(|place| spread[place] = F::FORBIDDEN);
+        nodes.for_each(|place| spread[place] = F::max_value());
         result
     }
 }
@@ -167,7 +167,7 @@ fn whole_records<F: Amount>(
             if !interrupt.is_raised() {
                 columns
                     .iter_mut()
-                    .for_each(|column| column.fill(F::FORBIDDEN));
+                    .for_each(|column| column.fill(F::max_value()));
                 for place in 0..columns[0].len() {
                     for_each_allowed(layout, first + place, |label, cost| {
                         columns[label as usize][place] = cost

@@ -8,7 +8,7 @@ use super::unit::Amount;
 const BLOCK: usize = 128;
 /// Blocks that are swept side by side, since consecutive edges wait for their common node.
 const STREAMS: usize = 4;
-const MAX_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 6;
 /// The unsettled edges that make a block worth its first round.
 const MIN_UNSETTLED: usize = 4;
 /// In each sweep of a round, an edge moves all but two to the power `-damping` of the difference.
@@ -25,8 +25,8 @@ impl<F: Amount> Link<F> {
     /// Whether a node with a deficit can be fed by one without.
     #[inline(always)]
     pub(super) fn is_unsettled(&self, excess: &[F]) -> bool {
-        let [tail, head] = self.ends.map(|end| excess[end as usize] < F::default());
-        (tail != head) & (select(head, self.residuals[0], self.residuals[1]) > F::default())
+        let [tail, head] = self.ends.map(|end| excess[end as usize] < F::ZERO);
+        (tail != head) & (select(head, self.residuals[0], self.residuals[1]) > F::ZERO)
     }
 
     #[inline(always)]
@@ -35,7 +35,7 @@ impl<F: Amount> Link<F> {
             (self.ends.map(|end| end as usize), self.residuals);
         let (from, to) = (excess[tail], excess[head]);
         let difference = from - to;
-        let step = (difference - difference.shifted_down(damping))
+        let step = (difference - (difference >> damping))
             .min(forward)
             .max(-backward);
         self.residuals = [forward - step, backward + step];
@@ -56,7 +56,7 @@ pub(super) fn diffuse<F: Amount>(
                 .iter()
                 .filter(|link| link.is_unsettled(excess))
                 .count()
-                >= MIN_UNSETTLED + round
+                >= MIN_UNSETTLED + round / 2
         });
         if blocks.len() < STREAMS || interrupted() {
             return;

@@ -1,69 +1,33 @@
 //! The fixed point in which a graph's costs are counted, so that flows are exact and moves must end.
 
-use std::ops::{Add, Neg, Sub};
+use std::ops::Shr;
 
-use bytemuck::Pod;
-use mrf_core::{CostRange, FactorKind, Model, Stored};
+use mrf_core::{CostRange, Model, Stored, Topology};
+use num_traits::{Bounded, WrappingAdd, WrappingSub};
 
-use super::gates::FAN_OUT;
+use crate::network;
 
-/// A cost or a flow in units.
+/// A cost or a flow in units. The highest value is the unary cost of a label that is not allowed.
 pub(super) trait Amount:
-    Pod
-    + Ord
-    + Default
-    + Send
-    + Sync
-    + Into<i128>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Neg<Output = Self>
+    network::Amount + Bounded + WrappingAdd + WrappingSub + Shr<u32, Output = Self>
 {
-    /// The unary cost of a label that a variable cannot take.
-    const FORBIDDEN: Self;
-
-    fn of(units: f64) -> Self;
-    /// `units` must fit.
-    fn narrow(units: i128) -> Self;
-    fn shifted_down(self, bits: u32) -> Self;
-    fn wrapping_add(self, other: Self) -> Self;
-    fn wrapping_sub(self, other: Self) -> Self;
+    /// Quicker than `of_float` outside a vectorised loop. A narrow amount's `units` are whole.
+    fn of_units(units: f64) -> Self;
 }
 
-macro_rules! amounts {
-    ($($integer:ty: $of:expr),*) => {$(
-        impl Amount for $integer {
-            const FORBIDDEN: Self = Self::MAX;
-
-            #[inline(always)]
-            fn of(units: f64) -> Self {
-                $of(units)
-            }
-
-            #[inline(always)]
-            fn narrow(units: i128) -> Self {
-                units as Self
-            }
-
-            #[inline(always)]
-            fn shifted_down(self, bits: u32) -> Self {
-                self >> bits
-            }
-
-            #[inline(always)]
-            fn wrapping_add(self, other: Self) -> Self {
-                self.wrapping_add(other)
-            }
-
-            #[inline(always)]
-            fn wrapping_sub(self, other: Self) -> Self {
-                self.wrapping_sub(other)
-            }
-        }
-    )*};
+impl Amount for i32 {
+    #[inline(always)]
+    fn of_units(units: f64) -> Self {
+        Self::store(units)
+    }
 }
 
-amounts!(i32: i32::store, i64: |units| units as i64);
+impl Amount for i64 {
+    #[inline(always)]
+    fn of_units(units: f64) -> Self {
+        units as Self
+    }
+}
 
 #[derive(Debug, Clone, Copy)]
 pub(in crate::moves) struct Unit {
@@ -126,7 +90,7 @@ impl Unit {
 
     #[inline(always)]
     pub(super) fn count<F: Amount>(self, cost: f64) -> F {
-        F::of(
+        F::of_units(
             if cost < self.ceiling {
                 cost
             } else {
@@ -157,16 +121,18 @@ fn most_terms_at_a_node(model: &Model) -> usize {
         counts.resize(model.variable_count(), 0u32);
         counts[variable] += 1;
     };
-    if let mrf_core::Topology::Graph(edges) = model.topology() {
+    if let Topology::Graph(edges) = model.topology() {
         edges
             .as_flattened()
             .iter()
             .for_each(|&end| count(end as usize));
     }
     for factor in model.factors() {
-        debug_assert!(matches!(factor.kind(), FactorKind::RobustPotts { .. }));
         factor.scope().iter().for_each(|&variable| count(variable));
     }
     let listed = counts.into_iter().max().unwrap_or(0) as usize;
-    listed + 2 * model.weights().len() + model.label_costs().len() + FAN_OUT
+    // A gate is a node too.
+    let scopes = model.factors().iter().map(|factor| factor.scope().len());
+    let gates = scopes.chain(model.label_costs().first().map(|_| model.variable_count()));
+    listed + 2 * model.weights().len() + model.label_costs().len() + gates.max().unwrap_or(0) + 2
 }

@@ -38,20 +38,20 @@ const SCANNED: usize = 5;
 const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
 
 /// The memory of the trees.
-pub(super) struct Trees {
+pub(crate) struct Trees {
     links: Buffer<[u32; 6]>,
     labels: Buffer<u32>,
 }
 
 impl Trees {
-    pub(super) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
+    pub(crate) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
         Ok(Self {
             links: Buffer::build(nodes, 1 << 12, Workers::ONE, |_, links| links.fill(SINGLE))?.0,
             labels: Buffer::zeros(nodes, Workers::ONE)?,
         })
     }
 
-    pub(super) fn over<'a, A>(&'a mut self, network: View<'a, A>) -> Pseudoflow<'a, A> {
+    pub(crate) fn over<'a, A>(&'a mut self, network: View<'a, A>) -> Pseudoflow<'a, A> {
         Pseudoflow {
             network,
             links: &mut self.links,
@@ -61,7 +61,7 @@ impl Trees {
     }
 }
 
-pub(super) struct Pseudoflow<'a, A> {
+pub(crate) struct Pseudoflow<'a, A> {
     network: View<'a, A>,
     links: &'a mut [[u32; 6]],
     labels: &'a mut [u32],
