@@ -101,7 +101,8 @@ fn a_network_is_one_problem_as_arrays_as_dimacs_and_as_a_model_file() {
     let experiment = "strict = true\ntables = ['memory']\n\
         [[instances]]\ngenerator = 'stereo-move'\noptions = { pixels = 24, labels = 3, occlusions = [false, true] }\n\
         [[solvers]]\nname = 'elimination'\n\
-        [[solvers]]\nname = 'elimination'\nlabel = 'DIMACS'\nformats = ['dimacs']\n\
+        [[solvers]]\nname = 'graphcut'\n\
+        [[solvers]]\nname = 'graphcut'\nlabel = 'DIMACS'\nformats = ['dimacs']\n\
         [[solvers]]\ncommand = ['sh', '-c', 'grep -q unary \"$0\" && echo \\{\\\"stop\\\":\\\"seen\\\"} > {report}', '{model}']\n";
     let folder = Folder::new();
     folder
@@ -110,7 +111,7 @@ fn a_network_is_one_problem_as_arrays_as_dimacs_and_as_a_model_file() {
         .says("Bytes an arc");
     assert_eq!(
         texts(&folder.runs(), "stop"),
-        ["optimal", "optimal", "seen"]
+        ["optimal", "optimal", "optimal", "seen"]
     );
 }
 

@@ -124,7 +124,7 @@ fn generate<T: Cost>(
     let (model, arcs) = match &arrays {
         Arrays::Model(problem) => (problem.model(Workers::ALL)?, None),
         Arrays::Network(network) => {
-            let network = network.build(mrfopt::Workers::ALL)?;
+            let network = network.build(Workers::ALL)?;
             (network.to_model()?, Some(2 * network.pairs().len()))
         }
     };

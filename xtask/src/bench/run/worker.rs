@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use mrf_benches::{Cost, Network, Problem};
+use mrfopt::graphcut::min_cut;
 use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
-use mrfopt::{
-    Control, FlowNetwork, Label, Model, NamedSolver, Progress, SolveError, Solver, Stop, Workers,
-};
+use mrfopt::ndarray::Array1;
+use mrfopt::{Control, FlowNetwork, Model, ModelError, NamedSolver, SolveError, Solver, Workers};
+use ndarray_npy::write_npy;
 
 use super::protocol::{CostType, Options, Report, Request};
 use crate::bench::machine::bytes;
@@ -72,16 +73,13 @@ fn from_arrays<T: Cost>(request: &Request) -> anyhow::Result<Report> {
         input_bytes: own_memory("VmRSS"),
         ..Report::default()
     };
+    let workers = Workers::at_most(request.threads);
     if request.network {
         let (network, read) = timed(|| Network::<T>::read(&request.model))?;
-        return cut(request, after(read), || {
-            Ok(network.build(Workers::at_most(request.threads))?)
-        });
+        return solve_network(request, after(read), || network.build(workers));
     }
     let (problem, read) = timed(|| Problem::<T>::read(&request.model))?;
-    solve(request, after(read), || {
-        Ok(problem.model(Workers::at_most(request.threads))?)
-    })
+    solve_model(request, after(read), || problem.model(workers))
 }
 
 /// A model's reader builds it, so only a network has a time for building.
@@ -94,7 +92,7 @@ fn from_file(request: &Request) -> anyhow::Result<Report> {
     };
     if format == Format::Dimacs {
         let (network, read) = timed(|| read_network(&request.model, Some(format)))?;
-        return cut(request, after(read), || Ok(network.clone()));
+        return solve_network(request, after(read), || Ok(network.clone()));
     }
     let options = ReadOptions {
         format: Some(format),
@@ -103,66 +101,75 @@ fn from_file(request: &Request) -> anyhow::Result<Report> {
     let (file, read) = timed(|| read_model(&request.model, &options))?;
     Ok(Report {
         build: None,
-        ..solve(request, after(read), || Ok(file.model.clone()))?
+        ..solve_model(request, after(read), || Ok(file.model.clone()))?
     })
 }
 
-/// What a solver or the cut of a network found.
-struct Answer {
-    labels: Vec<Label>,
-    energy: f64,
-    lower_bound: Option<f64>,
-    stop: Stop,
-    trace: Vec<Progress>,
-}
-
-fn solve(
+/// `graphcut` cuts a network as it is. Any other solver needs its model, which counts as building.
+fn solve_network(
     request: &Request,
     report: Report,
-    build: impl Fn() -> anyhow::Result<Model>,
-) -> anyhow::Result<Report> {
-    let (solver, _) = configure(&request.solver, &request.options)?;
-    let solve = |model: &Model, control: &mut Control<'_>| {
-        solver.solve(model, control).map(|solution| Answer {
-            labels: solution.labels,
-            energy: solution.energy,
-            lower_bound: solution.lower_bound,
-            stop: solution.stop,
-            trace: solution.trace,
-        })
-    };
-    measure(request, report, build, solve, Ok)
-}
-
-/// Only `graphcut` takes a network as it is.
-fn cut(
-    request: &Request,
-    report: Report,
-    build: impl Fn() -> anyhow::Result<FlowNetwork>,
+    build: impl Fn() -> Result<FlowNetwork, ModelError>,
 ) -> anyhow::Result<Report> {
     if request.solver != "graphcut" {
-        return solve(request, report, || Ok(build()?.to_model()?));
+        return solve_model(request, report, || build()?.to_model());
     }
-    let solve = |network: &FlowNetwork, control: &mut Control<'_>| {
-        mrfopt::graphcut::min_cut(network, control).map(|cut| Answer {
-            labels: cut.sink_side.into_iter().map(Label::from).collect(),
-            energy: cut.capacity,
-            lower_bound: Some(cut.flow),
-            stop: cut.stop,
-            trace: Vec::new(),
-        })
-    };
-    measure(request, report, build, solve, |network| {
-        Ok(network.to_model()?)
-    })
+    measure(
+        request,
+        report,
+        build,
+        |_, network, control| min_cut(network, control),
+        |_, cut| {
+            write_npy(
+                &request.labels,
+                &Array1::from(cut.sink_side).mapv(i32::from),
+            )?;
+            Ok(Report {
+                energy: Some(cut.capacity),
+                lower_bound: Some(cut.flow),
+                stop: Some(cut.stop.name().into()),
+                ..Report::default()
+            })
+        },
+    )
 }
 
-fn measure<P>(
+fn solve_model(
     request: &Request,
-    mut report: Report,
-    build: impl Fn() -> anyhow::Result<P>,
-    solve: impl Fn(&P, &mut Control<'_>) -> Result<Answer, SolveError>,
-    into_model: impl Fn(P) -> anyhow::Result<Model>,
+    report: Report,
+    build: impl Fn() -> Result<Model, ModelError>,
+) -> anyhow::Result<Report> {
+    measure(
+        request,
+        report,
+        build,
+        |solver, model, control| solver.solve(model, control),
+        |model, solution| {
+            write_labels(model, &solution.labels, &request.labels)?;
+            // JSON turns an infinite number into null.
+            let trace = solution
+                .trace
+                .iter()
+                .map(|at| (at.seconds, Some(at.energy), at.lower_bound));
+            Ok(Report {
+                energy: Some(solution.energy),
+                lower_bound: solution.lower_bound,
+                optimal: solution.optimal,
+                stop: Some(solution.stop.name().into()),
+                trace: trace.collect(),
+                ..Report::default()
+            })
+        },
+    )
+}
+
+/// Times `build` and `solve`, and adds what `claim` makes of the last answer to `report`.
+fn measure<Input, Answer>(
+    request: &Request,
+    report: Report,
+    build: impl Fn() -> Result<Input, ModelError>,
+    solve: impl Fn(&NamedSolver, &Input, &mut Control<'_>) -> Result<Answer, SolveError>,
+    claim: impl FnOnce(&Input, Answer) -> anyhow::Result<Report>,
 ) -> anyhow::Result<Report> {
     if request.read_only {
         return Ok(Report {
@@ -170,14 +177,14 @@ fn measure<P>(
             ..report
         });
     }
-    let (_, control) = configure(&request.solver, &request.options)?;
+    let (solver, control) = configure(&request.solver, &request.options)?;
     let mut control = control
         .threads(request.threads)
         .time_limit(Duration::from_secs_f64(request.time_limit));
-    let (mut builds, mut solves, mut spent) = (Vec::new(), Vec::new(), 0.0);
-    let (model, solution) = loop {
-        let (model, building) = timed(&build)?;
-        let (mut solution, solving) = match timed(|| solve(&model, &mut control)) {
+    let (mut builds, mut solves, mut peak_bytes) = (Vec::new(), Vec::new(), None);
+    let mut claims = loop {
+        let (input, building) = timed(&build)?;
+        let (answer, solving) = match timed(|| solve(&solver, &input, &mut control)) {
             Err(SolveError::Unsupported { obstacle, .. }) => {
                 return Ok(Report {
                     unsupported: Some(obstacle),
@@ -186,27 +193,27 @@ fn measure<P>(
             }
             outcome => outcome?,
         };
-        report.peak_bytes = report.peak_bytes.or_else(|| own_memory("VmHWM"));
+        peak_bytes = peak_bytes.or_else(|| own_memory("VmHWM"));
         builds.push(building);
-        solves.push((solving, std::mem::take(&mut solution.trace)));
-        spent += building + solving;
-        if solves.len() >= request.warm || spent >= ENOUGH_SECONDS {
-            break (model, solution);
+        solves.push(solving);
+        if solves.len() >= request.warm
+            || builds.iter().chain(&solves).sum::<f64>() >= ENOUGH_SECONDS
+        {
+            break claim(&input, answer)?;
         }
     };
-    write_labels(&into_model(model)?, &solution.labels, &request.labels)?;
-    solves.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let trace = solves[solves.len() / 2].1.iter();
-    // JSON turns an infinite number into null.
-    let trace = trace.map(|at| (at.seconds, Some(at.energy), at.lower_bound));
+    // The trace is the last solve's, and the time is the median.
+    let stretch = median(solves.iter().copied())
+        .zip(solves.last())
+        .map(|(median, last)| median / last);
+    let stretch = stretch.filter(|stretch| stretch.is_finite()).unwrap_or(1.0);
+    claims.trace.iter_mut().for_each(|point| point.0 *= stretch);
     Ok(Report {
+        read: report.read,
         build: median(builds),
-        solve: median(solves.iter().map(|solve| solve.0)),
-        energy: Some(solution.energy),
-        lower_bound: solution.lower_bound,
-        optimal: solution.stop == Stop::Optimal,
-        stop: Some(solution.stop.name().into()),
-        trace: trace.collect(),
-        ..report
+        solve: median(solves),
+        input_bytes: report.input_bytes,
+        peak_bytes,
+        ..claims
     })
 }
