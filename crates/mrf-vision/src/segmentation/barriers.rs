@@ -42,6 +42,10 @@ impl Barriers {
         graph.overflow(&mut self.0[label], cells, is_near);
     }
 
+    pub(super) fn height(&self, label: usize, cell: usize) -> u8 {
+        self.0[label][cell]
+    }
+
     /// -ln p(label) up to a constant from the cell `first` on, where p falls as the inverse of the barrier.
     #[inline(always)]
     pub(super) fn costs(&self, label: usize, first: usize) -> impl Iterator<Item = f32> {

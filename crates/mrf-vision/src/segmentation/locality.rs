@@ -6,6 +6,7 @@
 
 use mrf_core::{Workers, vectorized};
 
+use super::barriers::Barriers;
 use super::boundary::squared_distance;
 use super::cells::Tiling;
 use super::colour::Feature;
@@ -86,7 +87,11 @@ impl Locality {
         };
         locality.spread_scribbles(seeds, workers);
         if background.is_none() {
-            locality.infer_background(tiling, marks);
+            // Of many objects, some are nearer to the border than the background's scribbles are.
+            // But an outline lies between.
+            let barriers =
+                (seeds.label_count() > 2).then(|| Barriers::new(&locality.graph, seeds, workers));
+            locality.infer_background(tiling, marks, barriers.flatten());
         }
         locality.spread_outside(seeds);
         locality
@@ -105,13 +110,20 @@ impl Locality {
     }
 
     /// The background reaches most of the border first, and its scribbles lie further out.
-    fn infer_background(&mut self, tiling: &Tiling, marks: &Marks) {
-        let nearest = self.nearest();
-        let leads = self.leads(&nearest);
+    fn infer_background(&mut self, tiling: &Tiling, marks: &Marks, barriers: Option<Barriers>) {
+        let winner = |&cell: &usize| {
+            let height = |label| barriers.as_ref().map(|own| own.height(label, cell));
+            let rank = |label: usize| (height(label), self.distances[label][cell]);
+            let labels = 0..self.distances.len();
+            let best = labels.clone().min_by_key(|&label| rank(label))?;
+            (labels.filter(|&label| rank(label) == rank(best)).count() == 1).then_some(best)
+        };
+        let winners: Vec<_> = self.border.iter().filter_map(winner).collect();
         let score = |label| {
-            let is_won = |&&cell: &&usize| usize::from(nearest[cell]) == label && leads[cell] > 0.0;
-            let won = self.border.iter().filter(is_won).count();
-            eccentricity(&tiling.pixels, marks, label) + won as f32 / self.border.len() as f32
+            let won = winners.iter().filter(|&&winner| winner == label).count();
+            // Among many objects, one lies far out by chance.
+            eccentricity(&tiling.pixels, marks, label) / (self.distances.len() - 1) as f32
+                + won as f32 / self.border.len() as f32
         };
         let scores = (0..self.distances.len()).map(score).enumerate();
         self.background = scores

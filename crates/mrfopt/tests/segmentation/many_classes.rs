@@ -141,6 +141,30 @@ fn gaps_in_the_numbers_and_threads_change_nothing() {
 }
 
 #[test]
+fn a_dotted_object_in_a_corner_is_not_the_background() {
+    let (mut truth, mut scribbles) = (Array2::<u8>::ones((150, 200)), Array2::zeros((150, 200)));
+    for class in 2..14 {
+        let (y, x) = (
+            usize::from(class - 2) / 4 * 60 + 3,
+            usize::from(class - 2) % 4 * 57 + 3,
+        );
+        truth.slice_mut(s![y..y + 22, x..x + 22]).fill(class);
+        scribbles[[y + 11, x + 11]] = class;
+    }
+    scribbles.slice_mut(s![45, 70..130]).fill(1);
+    let grey = Array2::from_shape_fn(truth.dim(), |(y, x)| {
+        f32::from(truth[[y, x]] > 1) + 0.3 * noise(y * 200 + x)
+    });
+    let found = segment(
+        &Image::from_grey(grey.view()).unwrap(),
+        marks(&scribbles),
+        &Default::default(),
+    );
+    assert_eq!(found.background, 1);
+    assert_close(&found.mask, &truth.into_dyn(), 0.999);
+}
+
+#[test]
 fn a_flat_image_is_parted_between_the_scribbles() {
     let image = Image::from_channels(Array3::<u8>::zeros((40, 90, 3)).view()).unwrap();
     let mut scribbles = Array2::zeros((40, 90));
