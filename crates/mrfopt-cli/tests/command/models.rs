@@ -49,6 +49,18 @@ fn solve_writes_a_labelling_that_energy_reads() {
 }
 
 #[test]
+fn moves_are_chosen_by_name() {
+    let folder = with_files(&[]);
+    for solver in ["expansion", "swap"] {
+        let report = json_of(&folder, &format!("solve chain.wcsp --solver {solver}"));
+        assert_eq!(
+            (&report["solver"], &report["energy"]),
+            (&json!(solver), &json!(5.0))
+        );
+    }
+}
+
+#[test]
 fn limits_and_a_start_apply() {
     let folder = with_files(&[("start.txt", "0 0 0")]);
     let solve = |limit| {

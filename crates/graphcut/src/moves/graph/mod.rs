@@ -15,6 +15,8 @@ mod offers;
 mod sweep;
 mod unit;
 
+use std::collections::BTreeMap;
+
 use mrf_core::memory::OutOfMemory;
 use mrf_core::{Costs, Label, Model, Run, SolveError};
 
@@ -110,6 +112,21 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
         Ok(Some(Box::new(Turns::new(kind, engine, records))))
     }
 
+    /// The suspects of each move to `target`: all at once, or in a swap by their label.
+    fn groups(&self, target: Label) -> BTreeMap<Option<Label>, Vec<u32>> {
+        let mut suspects = self.suspects(target);
+        if self.kind == Kind::Expansion {
+            return BTreeMap::from([(None, suspects)]);
+        }
+        let label_of = |&node: &u32| self.state.nodes[node as usize].label;
+        suspects.retain(|node| label_of(node) != target);
+        suspects.sort_by_key(label_of);
+        let groups = suspects.chunk_by(|a, b| label_of(a) == label_of(b));
+        groups
+            .map(|group| (Some(label_of(&group[0])), group.to_vec()))
+            .collect()
+    }
+
     /// The nodes that may have a deficit in a move to `target`, in order.
     fn suspects(&self, target: Label) -> Vec<u32> {
         const BLOCK: usize = 32;
@@ -150,9 +167,8 @@ impl<F: Amount> Engine for GraphEngine<'_, F> {
         record: &mut [F],
         run: &mut Run<'_>,
     ) -> Result<Option<bool>, OutOfMemory> {
-        let mut suspects = self.suspects(target);
+        let mut groups = self.groups(target);
         let Self {
-            kind,
             state,
             offers,
             spread,
@@ -161,33 +177,33 @@ impl<F: Amount> Engine for GraphEngine<'_, F> {
         } = self;
         let start = state.time;
         state.time += 1;
-        let origin = |state: &Labelling<'_, F>, node: u32| {
-            (*kind == Kind::Swap).then(|| state.nodes[node as usize].label)
-        };
-        if *kind == Kind::Swap {
-            suspects.sort_by_key(|&node| origin(state, node));
-        }
-        let groups = suspects.chunk_by(|&a, &b| origin(state, a) == origin(state, b));
-        let groups: Vec<_> = groups
-            .map(|group| (origin(state, group[0]), group))
-            .collect();
-
         let outcome = offers.with_spread(target, state.nodes.len(), record, spread, |record| {
             let mut has_changed = false;
-            for (origin, suspects) in groups
-                .into_iter()
-                .filter(|&(origin, _)| origin != Some(target))
-            {
+            while let Some((origin, mut suspects)) = groups.pop_first() {
+                suspects.sort();
+                suspects.dedup();
                 let step = Move {
                     state,
                     target,
                     origin,
                 };
-                let Some(movers) = step.cut(cutters, record, suspects, run)? else {
+                let Some(movers) = step.cut(cutters, record, &suspects, run)? else {
                     return Ok(None);
                 };
                 state.relabel(target, &movers, record);
                 has_changed |= !movers.is_empty();
+                // A cut that missed some deficits would depend on the flow, and so on the threads.
+                if !groups.is_empty() {
+                    let arcs = movers
+                        .iter()
+                        .flat_map(|&node| state.layout.adjacency.arcs(node as usize));
+                    for (_, neighbour) in arcs {
+                        if let Some(suspects) = groups.get_mut(&Some(state.nodes[neighbour].label))
+                        {
+                            suspects.push(neighbour as u32);
+                        }
+                    }
+                }
             }
             Ok(Some(has_changed))
         })?;
