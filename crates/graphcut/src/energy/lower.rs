@@ -1,14 +1,11 @@
 //! From a model to the network whose cuts have its energies.
 
 use mrf_core::ndarray::Array2;
-use mrf_core::{
-    CostArray, Costs, Edge, FlowNetwork, Label, Model, Pairwise, SolveError, Stored, Topology,
-    Workers, compensated_sum, weighted, with_stored,
-};
+use mrf_core::{Costs, Edge, Label, Model, Pairwise, SolveError, Topology, Workers};
 
-use super::builder::{Builder, Lowered, error_of_shift};
+use super::builder::{Builder, Lowered};
 use super::table::TableForm;
-use super::{Size, not_submodular, unsupported};
+use super::{Size, not_submodular, plain, unsupported};
 
 /// The most nodes and pairs of arcs together, for more than two labels.
 pub(super) const MAX_SIZE: usize = 1 << 27;
@@ -119,24 +116,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Option<Lowered>, SolveError> {
         let model = self.model;
         if let (Some(arcs), Topology::Graph(edges)) = (self.shared_arcs(), model.topology()) {
-            let (terminals, shift) = terminals(model, workers)?;
-            let forward = multiples(&model.weights()[0], arcs[0], workers)?;
-            let reverse = match arcs[0] == arcs[1] {
-                true => forward.clone(),
-                false => multiples(&model.weights()[0], arcs[1], workers)?,
-            };
-            let array = |costs| CostArray::from_costs(costs, &[Costs::len(costs)]);
-            let arcs = [&forward, &reverse].map(array);
-            let network = FlowNetwork::from_shared(
-                terminals.each_ref().map(array),
-                edges.clone(),
-                arcs,
-                workers,
-            )?;
-            return Ok(Some(Lowered {
-                network: network.with_constant(model.constant() - shift)?,
-                error: error_of_shift(model, shift),
-            }));
+            return plain::lower(model, edges, arcs, workers).map(Some);
         }
 
         let mut builder = Builder::new(model, self.size.pairs)?;
@@ -233,52 +213,4 @@ fn shared_form(model: &Model) -> Result<Option<TableForm>, SolveError> {
     }
     let weights = model.weight_range();
     Ok((weights.magnitude() == 0.0 && !weights.forbids).then(TableForm::default))
-}
-
-/// The capacities from the source and to the sink, and the sum of what made them positive.
-fn terminals(model: &Model, workers: Workers) -> Result<([Costs; 2], f64), SolveError> {
-    let unary = model.unary();
-    let shift_of = |costs: [f64; 2]| -costs[0].min(costs[1]).min(0.0);
-    let is_shifted = unary.range().min < 0.0;
-    let of_label = |label: usize| {
-        Costs::from_blocks(
-            "unary",
-            &[model.variable_count()],
-            workers,
-            |start, block: &mut [f64]| {
-                with_stored!(unary, costs => {
-                    for (capacity, costs) in block.iter_mut().zip(&costs.as_chunks::<2>().0[start..]) {
-                        let shift = if is_shifted { shift_of(costs.map(Stored::cost)) } else { 0.0 };
-                        *capacity = costs[label].cost() + shift;
-                    }
-                });
-            },
-        )
-    };
-    let shifted = 0..if is_shifted {
-        model.variable_count()
-    } else {
-        0
-    };
-    let shifts =
-        shifted.map(|variable| shift_of([0, 1].map(|label| unary.get(2 * variable + label))));
-    Ok(([of_label(1)?, of_label(0)?], compensated_sum(shifts)))
-}
-
-fn multiples(weights: &Costs, factor: f64, workers: Workers) -> Result<Costs, SolveError> {
-    if factor == 1.0 {
-        return Ok(weights.clone());
-    }
-    let fill = |start, block: &mut [f64]| {
-        weights.read(start, block);
-        block
-            .iter_mut()
-            .for_each(|weight| *weight = weighted(*weight, factor));
-    };
-    Ok(Costs::from_blocks(
-        "capacities",
-        &[weights.len()],
-        workers,
-        fill,
-    )?)
 }

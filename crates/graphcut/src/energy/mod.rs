@@ -3,6 +3,7 @@
 mod builder;
 mod factors;
 mod lower;
+mod plain;
 mod table;
 
 use mrf_core::{

@@ -1,9 +1,4 @@
-//! A flow in one scale, and the choice of the steps that make it maximal.
-//!
-//! No one algorithm is quick on all networks, but each can carry on from any other's pseudoflow.
-//! Where most nodes have an excess, a local step cancels most of it, and the search of
-//! [`crate::search`] routes the rest. If flow must travel far, or the search overruns its budget,
-//! the pseudoflow algorithm takes over.
+//! A flow in one scale, and the steps that make it maximal.
 
 use std::sync::Arc;
 
@@ -11,9 +6,9 @@ use mrf_core::memory::{self, OutOfMemory};
 use mrf_core::{FlowNetwork, Run, Workers};
 
 use super::amount::{Amount, Total};
-use super::diffuse;
+use super::plan::{Opening, Plan, Step};
 use super::profile::Profile;
-use super::pseudoflow::Trees;
+use super::pseudoflow::{Start, Trees};
 use super::residual::Residual;
 use super::scale::Scale;
 use crate::adjacency::{Adjacency, Degrees};
@@ -21,11 +16,6 @@ use crate::search::{Forest, Fronts, Goal, POLL_INTERVAL, Search};
 
 /// Below this many pairs, a second thread costs more than it saves.
 const PARALLEL_PAIRS: usize = 1 << 15;
-/// Below this many pairs, the search is quick whatever the network.
-const TINY_PAIRS: usize = 256;
-/// The search reads all arcs of a node after each push there. That is too slow if the degree at the
-/// end of an average arc is above the first of these, or any degree above the second.
-const CROWDED_DEGREES: [usize; 2] = [256, 4096];
 /// Labels that the pseudoflow algorithm climbs before the search, on a rigid network.
 const NEARBY_PASSES: u32 = 3;
 
@@ -36,11 +26,7 @@ pub(super) struct Flow<A: Amount> {
     pub(super) adjacency: Arc<Adjacency>,
     /// The sum of the excesses of the zero flow.
     pub(super) supply: Total,
-    has_hubs: bool,
-    /// The search would not finish a fresh flow in good time.
-    travels_far: bool,
-    /// The visits for each node after which the search gives way to the pseudoflow algorithm.
-    search_budget: u64,
+    plan: Plan,
     /// Present if the flow was maximal before the edits that it lists.
     pub(super) forests: Option<Forests>,
 }
@@ -62,17 +48,13 @@ impl<A: Amount> Flow<A> {
         run: &mut Run<'_>,
     ) -> Result<Self, OutOfMemory> {
         let pairs = network.pairs();
-        let is_tiny = pairs.len() < TINY_PAIRS;
-        let has_hubs = degrees.max > CROWDED_DEGREES[1]
-            || degrees.sum_of_squares > (CROWDED_DEGREES[0] * 2 * pairs.len()) as u64;
+        let plan = Plan::new(network, profile, &degrees);
         let mut residual = Residual::new(network, scale, run.workers())?;
         let supply = Total::of_positive(&residual.excess);
         if profile.has_chains() {
             residual.fill_chains(pairs);
         }
-        let travels_far = !is_tiny && profile.has_few_terminals() && !profile.has_chains();
-        let is_rigid = profile.is_rigid() || profile.has_chains();
-        let sweeps = !travels_far && !is_rigid && diffuse::applies(pairs);
+        let sweeps = plan.opening == Opening::Sweeps;
 
         let mut adjacency = Adjacency::default();
         type Task<'a> =
@@ -93,7 +75,7 @@ impl<A: Amount> Flow<A> {
                 .try_for_each(|task| task(&mut || run.is_interrupted()))?;
         }
 
-        if is_rigid && !(is_tiny || travels_far || has_hubs) {
+        if plan.opening == Opening::Pseudoflow {
             Trees::new(network.node_count())?
                 .over(residual.view(&adjacency, pairs))
                 .cancel_nearby(NEARBY_PASSES, &mut || run.is_interrupted());
@@ -103,13 +85,7 @@ impl<A: Amount> Flow<A> {
             residual,
             adjacency: Arc::new(adjacency),
             supply,
-            has_hubs,
-            travels_far,
-            search_budget: match (is_rigid, profile.is_stiff()) {
-                (true, _) => 16,
-                (false, true) => 1,
-                (false, false) => 4,
-            },
+            plan,
             forests: None,
         })
     }
@@ -120,26 +96,42 @@ impl<A: Amount> Flow<A> {
         pairs: &[[u32; 2]],
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
-        let nodes = self.residual.excess.len();
         // Depths only grow from one solve to the next.
-        let forests = self
-            .forests
-            .take()
-            .filter(|forests| forests.fronts.depth() < 1 << 30);
-        if !self.has_hubs && (forests.is_some() || !self.travels_far) {
-            let forests = forests.map_or_else(|| self.plant(pairs, true), Ok)?;
-            let mut polls_left = self.search_budget * nodes as u64 / POLL_INTERVAL + 1;
-            let mut gives_way = || {
-                polls_left -= 1;
-                polls_left == 0 || interrupted()
-            };
-            if self.search(pairs, forests, &mut gives_way) {
-                return Ok(true);
+        self.forests
+            .take_if(|forests| forests.fronts.depth() >= 1 << 30);
+        let has_steps = self.forests.is_some() || !self.plan.travels_far;
+        for &step in self.plan.steps.iter().filter(|_| has_steps) {
+            match step {
+                Step::Search(visits) => {
+                    let forests = self
+                        .forests
+                        .take()
+                        .map_or_else(|| self.plant(pairs, true), Ok)?;
+                    let budget = visits * self.residual.excess.len() as f64;
+                    let mut polls_left = budget as u64 / POLL_INTERVAL + 1;
+                    let mut gives_way = || {
+                        polls_left -= 1;
+                        polls_left == 0 || interrupted()
+                    };
+                    if self.search(pairs, forests, &mut gives_way) {
+                        return Ok(true);
+                    }
+                }
+                Step::Doubtful(share) => {
+                    _ = self.pseudoflow(pairs, Start::Smallest(share), interrupted)?
+                }
             }
-        } else {
-            drop(forests);
+            if interrupted() {
+                return Ok(false);
+            }
         }
-        if interrupted() || !self.finish_by_pseudoflow(pairs, interrupted)? {
+        self.forests = None;
+        let start = if self.plan.travels_far {
+            Start::Distances
+        } else {
+            Start::Signs
+        };
+        if interrupted() || !self.pseudoflow(pairs, start, interrupted)? {
             return Ok(false);
         }
         // No bridge is left, so this only grows the sink's forest.
@@ -148,9 +140,10 @@ impl<A: Amount> Flow<A> {
     }
 
     /// Its work grows with the source's side, so the terminals swap if that looks the larger.
-    fn finish_by_pseudoflow(
+    fn pseudoflow(
         &mut self,
         pairs: &[[u32; 2]],
+        start: Start,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
         let mut trees = Trees::new(self.residual.excess.len())?;
@@ -165,7 +158,7 @@ impl<A: Amount> Flow<A> {
         }
         let outcome = trees
             .over(self.residual.view(&self.adjacency, pairs))
-            .maximize(self.travels_far, interrupted);
+            .maximize(start, interrupted);
         if is_mirrored {
             self.residual.mirror();
         }

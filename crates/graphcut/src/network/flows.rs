@@ -5,7 +5,7 @@ use mrf_core::memory::{self, OutOfMemory};
 
 use super::amount::Amount;
 use super::flow::Flow;
-use super::pseudoflow::Trees;
+use super::pseudoflow::{Start, Trees};
 use super::residual::Residual;
 
 /// A maximum flow. It may also run in circles.
@@ -57,7 +57,7 @@ impl<A: Amount> Flow<A> {
         let view = undo.view(&self.adjacency, network.pairs());
         if !Trees::new(sink_side.len())?
             .over(view)
-            .maximize(true, &mut || run.is_interrupted())?
+            .maximize(Start::Distances, &mut || run.is_interrupted())?
         {
             return Ok(None);
         }

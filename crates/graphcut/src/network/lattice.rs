@@ -7,7 +7,7 @@ use mrf_core::memory::Buffer;
 use mrf_core::ndarray::array;
 use mrf_core::{
     CostArray, CostSlice, CostValue, Costs, FlowNetwork, Model, Pairwise, Run, SolveError, Stop,
-    Workers, memory, sample_places,
+    Workers, memory, sample_places, vectorized,
 };
 
 use super::Cut;
@@ -58,7 +58,8 @@ fn as_grid(network: &FlowNetwork, workers: Workers) -> Result<Option<Model>, Sol
     let profile = Profile::of(network);
     let is_slow = match profile.has_few_terminals() {
         true => !profile.is_mostly_two_way(),
-        false => profile.is_rigid(),
+        // Far stronger arcs than excesses can make long thin paths, along which each is carried alone.
+        false => profile.is_rigid() || profile.coupling() > 200.0,
     };
     if is_slow || profile.has_chains() {
         return Ok(None);
@@ -119,21 +120,23 @@ impl Lanes<'_> {
         );
         let mut buffer = Buffer::<T>::zeros(ways * self.strides.len() * nodes, self.workers)?;
         let weights = &mut *buffer;
-        let mut is_repeated = false;
+        // An arc that lands on another hides it, which the counts then show.
+        let (mut given, mut lane) = (0usize, 0);
         let mut put = |index: usize, capacity: T| {
-            let old = weights[index];
-            is_repeated |= (old != T::default()) & (capacity != T::default());
-            weights[index] = if old == T::default() { capacity } else { old };
+            if capacity != T::default() {
+                (weights[index], given) = (capacity, given + 1);
+            }
         };
         for (pair, &[first, second]) in self.network.pairs().iter().enumerate() {
             let stride = first.abs_diff(second);
-            let Some(lane) = self.strides.iter().position(|&known| known == stride) else {
-                return Ok(None);
-            };
-            let (index, capacities) = (
-                lane * ways * nodes + first.min(second) as usize,
-                capacities(pair),
-            );
+            if self.strides[lane] != stride {
+                let Some(other) = self.strides.iter().position(|&known| known == stride) else {
+                    return Ok(None);
+                };
+                lane = other;
+            }
+            let index = lane * ways * nodes + first.min(second) as usize;
+            let capacities = capacities(pair);
             if self.is_symmetric {
                 put(index, capacities[0]);
             } else {
@@ -141,7 +144,21 @@ impl Lanes<'_> {
                 put(index + nodes, capacities[usize::from(first < second)]);
             }
         }
-        if is_repeated {
+        let count = |part: &[T]| {
+            part.iter()
+                .map(|&weight| u32::from(weight != T::default()))
+                .sum::<u32>() as usize
+        };
+        let kept: usize = buffer
+            .chunks(1 << 16)
+            .map(|part| {
+                vectorized(
+                    #[inline(always)]
+                    || count(part),
+                )
+            })
+            .sum();
+        if kept != given {
             return Ok(None);
         }
         let offsets = self.strides.iter().map(|&stride| stride as isize);

@@ -7,6 +7,7 @@ mod edit;
 mod flow;
 mod flows;
 mod lattice;
+mod plan;
 pub(crate) mod profile;
 mod pseudoflow;
 mod residual;

@@ -1,6 +1,6 @@
 //! What a sample of a network's capacities says about it. Only speed depends on this.
 
-use mrf_core::{FlowNetwork, sample_places};
+use mrf_core::{FlowNetwork, Stored, sample_places, with_stored};
 
 pub(crate) const SAMPLE: usize = 256;
 /// An arc is rigid if it can carry so many typical excesses.
@@ -65,15 +65,45 @@ impl Profile {
         self.data_share < 0.05 && self.terminal_share < 0.6
     }
 
+    /// A typical arc's capacity over a typical excess.
+    pub(super) fn coupling(&self) -> f64 {
+        self.typical[1] / self.typical[0].max(f64::MIN_POSITIVE)
+    }
+
     /// Arcs seldom fill, so that large regions take one side together.
     pub(super) fn is_stiff(&self) -> bool {
-        let [terminal, arc] = self.typical;
-        arc > 12.0 * terminal
+        self.coupling() > 12.0
     }
 
     /// Many arcs stand for constraints, as in a closure graph.
     pub(crate) fn is_rigid(&self) -> bool {
         self.rigid_share > 0.125
+    }
+
+    /// Whether rigid arcs follow one another. Single ones, as for occlusions in stereo, do no harm.
+    pub(super) fn has_rigid_paths(&self, network: &FlowNetwork) -> bool {
+        if !self.is_rigid() || self.rigid_share > 0.75 {
+            return self.is_rigid();
+        }
+        // Two bits for each node: a rigid arc leaves it, and one arrives.
+        let mut ways = vec![0u8; network.node_count()];
+        let rigid = RIGID * self.typical[0];
+        for (way, capacities) in [network.forward(), network.reverse()]
+            .into_iter()
+            .enumerate()
+        {
+            if capacities.range().forbids || capacities.range().max > rigid {
+                with_stored!(capacities, capacities => {
+                    for (ends, capacity) in network.pairs().iter().zip(capacities) {
+                        if capacity.cost() > rigid {
+                            ways[ends[way] as usize] |= 1;
+                            ways[ends[1 - way] as usize] |= 2;
+                        }
+                    }
+                });
+            }
+        }
+        share(&ways, |ways| ways == 3) > 0.125
     }
 
     /// The terminals are at the ends of chains that can be cut only once, as in Ishikawa's graph.

@@ -156,9 +156,10 @@ fn grid(nodes: usize, draw: &mut Draw) -> Parts {
     parts
 }
 
-pub(crate) const FAMILIES: [fn(usize, &mut Draw) -> Parts; 10] = [
+pub(crate) const FAMILIES: [fn(usize, &mut Draw) -> Parts; 11] = [
     random,
     |nodes, draw| band(nodes, 1.0, draw),
+    |nodes, draw| band(nodes, 6.0, draw),
     |nodes, draw| band(nodes, 30.0, draw),
     seeds,
     closure,

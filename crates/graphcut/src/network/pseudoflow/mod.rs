@@ -37,6 +37,17 @@ const PREVIOUS: usize = 4;
 const SCANNED: usize = 5;
 const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
 
+/// The first labels.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Start {
+    /// Exact ones, which are renewed now and then. They pay only if flow must travel far.
+    Distances,
+    /// 1 for an excess, and else 0. The trees then carry flow further for each label.
+    Signs,
+    /// The same, but only this share of the excesses takes part, so the flow need not be maximal.
+    Smallest(f64),
+}
+
 /// The memory of the trees.
 pub(crate) struct Trees {
     links: Buffer<[u32; 6]>,

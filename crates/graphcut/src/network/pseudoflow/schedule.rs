@@ -1,8 +1,9 @@
 //! The two orders in which strong trees advance.
 
 use mrf_core::memory::{self, OutOfMemory, prefetch};
+use mrf_core::sample_places;
 
-use super::{Amount, DEAD, FIRST_CHILD, NEXT, NONE, Network, Pseudoflow, SINGLE, STEP};
+use super::{Amount, DEAD, FIRST_CHILD, NEXT, NONE, Network, Pseudoflow, SINGLE, STEP, Start};
 
 /// Work between two looks at the interrupt.
 const POLL_INTERVAL: u64 = 1 << 17;
@@ -58,22 +59,23 @@ impl<A: Amount> Pseudoflow<'_, A> {
     }
 
     /// Finds a maximum flow, always advancing a tree of the highest label. False if interrupted.
-    ///
-    /// Exact labels pay only if flow `travels_far`. Otherwise the trees carry it further per label.
     pub(crate) fn maximize(
         &mut self,
-        travels_far: bool,
+        start: Start,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
         let size = STEP * self.labels.len() as u64 + self.network.residual.len() as u64;
         let (mut strong, mut next_poll) = (Vec::new(), POLL_INTERVAL);
         loop {
-            let (levels, end) = match travels_far {
-                true => (
+            let (levels, end) = match start {
+                Start::Distances => (
                     self.label_exactly(interrupted)?,
                     self.work + RELABEL_INTERVAL * size,
                 ),
-                false => (Some(self.queue_by_sign()), u64::MAX),
+                Start::Signs => (Some(self.queue_by_sign(None)), u64::MAX),
+                Start::Smallest(share) => {
+                    (Some(self.queue_by_sign(self.quantile(share))), u64::MAX)
+                }
             };
             let Some(mut levels) = levels else {
                 return Ok(false);
@@ -161,10 +163,23 @@ impl<A: Amount> Pseudoflow<'_, A> {
         }
     }
 
-    fn queue_by_sign(&mut self) -> Vec<Level> {
+    /// About `share` of the excesses are smaller.
+    fn quantile(&self, share: f64) -> Option<A> {
+        let sample = sample_places(self.labels.len(), 1024).map(|node| self.network.excess[node]);
+        let mut sample = Vec::from_iter(sample.filter(|&excess| excess > A::ZERO));
+        sample.sort_unstable();
+        sample.get((share * sample.len() as f64) as usize).copied()
+    }
+
+    /// Leaves out the nodes with an excess of `limit` or more.
+    fn queue_by_sign(&mut self, limit: Option<A>) -> Vec<Level> {
         self.label_by_sign();
         let mut levels = vec![EMPTY; 2];
         for node in 0..self.labels.len() {
+            if limit.is_some_and(|limit| self.network.excess[node] >= limit) {
+                self.labels[node] = DEAD;
+                continue;
+            }
             levels[self.labels[node] as usize].count += 1;
             if self.labels[node] > 0 {
                 self.enqueue(node as u32, &mut levels);
