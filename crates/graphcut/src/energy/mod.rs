@@ -46,7 +46,7 @@ pub(crate) fn not_submodular(model: &Model, edge: Edge) -> SolveError {
     ))
 }
 
-/// Whether the grid cut takes `model`, and is the faster. It is not on a closure graph.
+/// Whether the grid cut takes `model`, and is the faster.
 pub(crate) fn suits_grid_cut(model: &Model) -> bool {
     const SMALL: usize = 1 << 12;
     let is_plain =
@@ -55,7 +55,9 @@ pub(crate) fn suits_grid_cut(model: &Model) -> bool {
         return false;
     }
     let has_tables = matches!(model.pairwise(), Pairwise::Table(_) | Pairwise::PerEdge(_));
-    if !has_tables || model.variable_count() < SMALL || model.label_count() == 1 {
+    let weights = model.weight_range();
+    let is_heavy = weights.forbids || weights.max > 400.0 * model.unary().range().magnitude();
+    if !(has_tables || is_heavy) || model.variable_count() < SMALL || model.label_count() == 1 {
         return true;
     }
     let cells = sample_places(model.variable_count(), SAMPLE);
@@ -68,7 +70,7 @@ pub(crate) fn suits_grid_cut(model: &Model) -> bool {
         });
     }
     let profile = Profile::of_samples(&Vec::from_iter(cells.map(excess)), &pairs);
-    profile.has_few_terminals() || !profile.is_rigid()
+    profile.suits_grid_cut()
 }
 
 /// An estimate of the bytes that solving takes, from the model's sizes alone.

@@ -56,12 +56,7 @@ fn as_grid(network: &FlowNetwork, workers: Workers) -> Result<Option<Model>, Sol
         return Ok(None);
     }
     let profile = Profile::of(network);
-    let is_slow = match profile.has_few_terminals() {
-        true => !profile.is_mostly_two_way(),
-        // Far stronger arcs than excesses can make long thin paths, along which each is carried alone.
-        false => profile.is_rigid() || profile.coupling() > 200.0,
-    };
-    if is_slow || profile.has_chains() {
+    if !profile.suits_grid_cut() || profile.has_few_terminals() && !profile.is_mostly_two_way() {
         return Ok(None);
     }
 

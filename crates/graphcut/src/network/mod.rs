@@ -18,7 +18,7 @@ use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 
 pub(crate) use amount::Amount;
 pub use flows::Flows;
-pub(crate) use pseudoflow::Trees;
+pub(crate) use pseudoflow::{Start, Trees};
 pub(crate) use residual::View;
 pub(crate) use solve::solve_once;
 

@@ -16,6 +16,8 @@ pub(crate) struct Profile {
     data_share: f64,
     /// The share of the pairs that are rigid one way only.
     rigid_share: f64,
+    /// The share that are rigid both ways.
+    welded_share: f64,
     /// For each node, the pairs that are open both ways, but far wider one way.
     chain_links: f64,
     /// The share of the pairs that are open one way only.
@@ -55,13 +57,14 @@ impl Profile {
             rigid_share: share(pairs, |[weak, strong]| {
                 strong > rigid && strong > RIGID * weak
             }),
+            welded_share: share(pairs, |[weak, _]| weak > 4.0 * rigid),
             chain_links: 0.0,
             one_way_share: share(pairs, |[weak, strong]| weak == 0.0 && strong > 0.0),
         }
     }
 
     /// Flow must travel far, between a few nodes.
-    pub(crate) fn has_few_terminals(&self) -> bool {
+    pub(super) fn has_few_terminals(&self) -> bool {
         self.data_share < 0.05 && self.terminal_share < 0.6
     }
 
@@ -76,7 +79,7 @@ impl Profile {
     }
 
     /// Many arcs stand for constraints, as in a closure graph.
-    pub(crate) fn is_rigid(&self) -> bool {
+    fn is_rigid(&self) -> bool {
         self.rigid_share > 0.125
     }
 
@@ -109,6 +112,12 @@ impl Profile {
     /// The terminals are at the ends of chains that can be cut only once, as in Ishikawa's graph.
     pub(super) fn has_chains(&self) -> bool {
         self.chain_links > 0.25
+    }
+
+    /// The grid cut floods a closure graph, and carries each excess alone along a thin, welded path.
+    pub(crate) fn suits_grid_cut(&self) -> bool {
+        !self.has_chains()
+            && (self.has_few_terminals() || !self.is_rigid() && self.welded_share < 0.25)
     }
 
     pub(super) fn is_mostly_two_way(&self) -> bool {

@@ -22,24 +22,36 @@ impl<N: Network> Search<'_, N> {
             };
             self.network
                 .anticipate(|ahead| front.current.peek(ahead), self.grove.level);
-            self.close::<SOURCE>(node);
+            if !self.close::<SOURCE>(node, should_stop) {
+                self.front::<SOURCE>().current.push(node);
+                break;
+            }
         }
         false
     }
 
-    /// Closes `node`, unless it has left the forest or waits among the next nodes.
+    /// Closes `node`, unless it has left the forest or waits among the next nodes. False if stopped:
+    /// one bridge can take a long path's flow from very many roots.
     #[inline(always)]
-    fn close<const SOURCE: bool>(&mut self, node: usize) {
+    fn close<const SOURCE: bool>(
+        &mut self,
+        node: usize,
+        should_stop: &mut impl FnMut(u64) -> bool,
+    ) -> bool {
         while (1..self.front::<SOURCE>().depth).contains(&self.depth::<SOURCE>(node)) {
             let Some((arc, neighbour)) = self.claim_free_neighbours::<SOURCE>(node) else {
-                return;
+                break;
             };
             if SOURCE {
                 self.augment(node, arc, neighbour);
             } else {
                 self.augment(neighbour, arc ^ 1, node);
             }
+            if should_stop(self.work) {
+                return false;
+            }
         }
+        true
     }
 
     /// Returns the arc and the far end of a bridge at `node`, if there is one.

@@ -91,6 +91,15 @@ fn many_small_flows_add_up_beyond_the_first_scale() {
 }
 
 #[test]
+fn a_hub_of_huge_degree_is_cut() {
+    let leaves = 200_000;
+    let mut terminals = vec![[0., 1e5]];
+    terminals.extend((0..leaves).map(|leaf| [f64::from(leaf % 3), 1.]));
+    let spokes = (1..=leaves as usize).map(|leaf| ([0, leaf], [INF, 1.]));
+    assert_eq!(cut(&terminals, &Vec::from_iter(spokes)).0, 199_999.0);
+}
+
+#[test]
 fn bad_input_is_named_and_changes_nothing() {
     let message = |end, capacity: f64| {
         FlowNetwork::new(&[1, 0], &[0, 1], [[0, end]], &[capacity], &[0])

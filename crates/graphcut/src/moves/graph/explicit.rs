@@ -6,7 +6,7 @@ use mrf_core::memory::OutOfMemory;
 use super::network::Part;
 use super::unit::Amount;
 use crate::adjacency::Adjacency;
-use crate::network::{Trees, View};
+use crate::network::{Start, Trees, View};
 use crate::search::{Forest, Fronts, Goal, Search};
 
 /// Its first nodes are the woken ones, in their order.
@@ -76,7 +76,7 @@ impl<F: Amount> Explicit<F> {
         self.mirror();
         let is_maximal = Trees::new(nodes)?
             .over(self.view(&adjacency))
-            .maximize(false, interrupted)?;
+            .maximize(Start::Signs, interrupted)?;
         self.mirror();
         if !is_maximal {
             return Ok(Vec::new());

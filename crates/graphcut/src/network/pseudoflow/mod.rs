@@ -24,6 +24,8 @@ const NONE: u32 = u32::MAX;
 const DEAD: u32 = u32::MAX;
 /// The work of a visit or a push, in arcs looked at.
 const STEP: u64 = 4;
+/// Children that are passed over again and again, before they move to the end of their list.
+const MAX_SKIPPED: usize = 8;
 
 /// Where a node's links are in its record.
 const PARENT: usize = 0;
@@ -32,6 +34,7 @@ const ARC: usize = 1;
 const FIRST_CHILD: usize = 2;
 /// The next sibling; or for a root, the next in its queue.
 const NEXT: usize = 3;
+/// The sibling before; for the first, the last.
 const PREVIOUS: usize = 4;
 /// So many of the node's first arcs lead to no merger at its label.
 const SCANNED: usize = 5;
@@ -39,7 +42,7 @@ const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
 
 /// The first labels.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Start {
+pub(crate) enum Start {
     /// Exact ones, which are renewed now and then. They pay only if flow must travel far.
     Distances,
     /// 1 for an excess, and else 0. The trees then carry flow further for each label.
@@ -94,15 +97,19 @@ impl<A: Amount> Pseudoflow<'_, A> {
                 self.push_excess(root, strong);
                 return raised;
             }
+            let mut skipped = 0;
             loop {
                 while child != NONE && self.labels[child as usize] != label {
-                    child = self.links[child as usize][NEXT];
+                    (child, skipped) = (self.links[child as usize][NEXT], skipped + 1);
                 }
                 if child != NONE {
+                    if skipped > MAX_SKIPPED {
+                        self.begin_children_at(node, child);
+                    }
                     break;
                 }
                 (self.labels[node], self.links[node][SCANNED]) = (label + 1, 0);
-                raised += 1;
+                (raised, skipped) = (raised + 1, 0);
                 if node == root {
                     strong.push(root as u32);
                     return raised;
@@ -112,6 +119,15 @@ impl<A: Amount> Pseudoflow<'_, A> {
             node = child as usize;
             self.expect(self.links[node][NEXT]);
         }
+    }
+
+    /// Moves the siblings before `child` to the end. Else a hub would pass over them in every visit.
+    #[cold]
+    fn begin_children_at(&mut self, parent: usize, child: u32) {
+        let first = std::mem::replace(&mut self.links[parent][FIRST_CHILD], child);
+        let [last, new_last] =
+            [first, child].map(|node| self.links[node as usize][PREVIOUS] as usize);
+        (self.links[last][NEXT], self.links[new_last][NEXT]) = (first, NONE);
     }
 
     /// Asks for the memory of a node that may be visited soon.
@@ -149,12 +165,13 @@ impl<A: Amount> Pseudoflow<'_, A> {
                 self.detach(node);
             }
             let sibling = std::mem::replace(&mut self.links[parent][FIRST_CHILD], node as u32);
-            if sibling != NONE {
-                self.links[sibling as usize][PREVIOUS] = node as u32;
-            }
+            let last = match sibling {
+                NONE => node as u32,
+                _ => std::mem::replace(&mut self.links[sibling as usize][PREVIOUS], node as u32),
+            };
             let links = &mut self.links[node];
             (links[PARENT], links[ARC]) = (parent as u32, arc as u32);
-            (links[NEXT], links[PREVIOUS]) = (sibling, NONE);
+            (links[NEXT], links[PREVIOUS]) = (sibling, last);
             if old_parent == NONE {
                 return;
             }
@@ -165,13 +182,18 @@ impl<A: Amount> Pseudoflow<'_, A> {
     #[inline(always)]
     fn detach(&mut self, node: usize) {
         let links = self.links[node];
-        match links[PREVIOUS] {
-            NONE => self.links[links[PARENT] as usize][FIRST_CHILD] = links[NEXT],
-            previous => self.links[previous as usize][NEXT] = links[NEXT],
+        let first = self.links[links[PARENT] as usize][FIRST_CHILD];
+        if first == node as u32 {
+            self.links[links[PARENT] as usize][FIRST_CHILD] = links[NEXT];
+        } else {
+            self.links[links[PREVIOUS] as usize][NEXT] = links[NEXT];
         }
-        if links[NEXT] != NONE {
-            self.links[links[NEXT] as usize][PREVIOUS] = links[PREVIOUS];
-        }
+        let after = if links[NEXT] == NONE {
+            first
+        } else {
+            links[NEXT]
+        };
+        self.links[after as usize][PREVIOUS] = links[PREVIOUS];
         self.links[node][PARENT] = NONE;
     }
 
