@@ -126,3 +126,10 @@ def test_label_costs_and_convex_terms_are_cut():
     assert found.energy == mrfopt.solve(model, "elimination").energy
     with pytest.raises(ValueError, match="not submodular"):
         mrfopt.solve(Model.grid(unary, mrfopt.Potts()), "graphcut")
+
+
+def test_no_flow_runs_beside_huge_capacities():
+    network = mrfopt.NetworkCut(
+        [0, 0], [0, 0], [[1, 0], [0, 1]], [1, 2e100], [4e100, 0]
+    )
+    assert network.flows().edges.tolist() == [0, 0]

@@ -52,3 +52,11 @@ def test_auto_expands_a_large_model_with_a_true_bound():
     assert (found.solver, found.stop) == ("expansion", "converged")
     assert (found.labels == rows[..., 0]).mean() > 0.99
     assert found.energy / 2 < found.lower_bound < found.energy
+
+
+def test_auto_tries_moves_before_a_cut_of_many_labels():
+    unary = np.random.default_rng(0).integers(0, 20, (40, 40, 8))
+    model = Model.grid(unary, TruncatedLinear(np.inf), 3)
+    moved = mrfopt.solve(model, "expansion")
+    assert mrfopt.solve(model, target=moved.energy).solver == "expansion"
+    assert mrfopt.solve(model).optimal

@@ -64,7 +64,7 @@ impl Solver for GraphCut {
         let run = control.start(NAME, model)?;
         match energy::suits_grid_cut(model) {
             true => grid::solve_once(model, run),
-            false => energy::solve(model, run),
+            false => energy::solve(model, network::solve_once, run),
         }
     }
 }

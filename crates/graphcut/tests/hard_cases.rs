@@ -249,3 +249,28 @@ fn many_specks_that_round_to_nothing_outweigh_one_strong_cell() {
         }
     }
 }
+
+#[test]
+fn flow_across_the_whole_grid_gives_the_same_cut_by_either_route() {
+    let (side, mut draw) = (260, mrf_core::testing::Draw::new(0));
+    let unary = mrf_core::ndarray::Array3::from_shape_fn((side, side, 2), |(_, column, label)| {
+        if column == [side - 1, 0][label] {
+            1e9
+        } else {
+            0.0
+        }
+    });
+    let mut weights = |shape| {
+        mrf_core::ndarray::Array2::from_shape_simple_fn(shape, || draw.among(1..=1000) as f64)
+    };
+    let (down, across) = (weights((side - 1, side)), weights((side, side - 1)));
+    let model = Model::grid(&unary, Pairwise::potts())
+        .axis_weights(0, &down)
+        .axis_weights(1, &across)
+        .build()
+        .unwrap();
+    // One solve gives way to the network cut, and a kept flow never does.
+    let once = GraphCut.solve(&model, &mut Control::new()).unwrap();
+    let mut kept = graphcut::GridCut::new(model).unwrap();
+    assert!(once.optimal && once.labels == kept.solve(&mut Control::new()).unwrap().labels);
+}

@@ -84,3 +84,18 @@ fn energy_and_bound(progress: &Progress) -> String {
     });
     format!(", energy {}, {bound}", rounded(progress.energy))
 }
+
+/// Says that a run has ended without any of what was `sought`.
+pub(crate) fn note_nothing(sought: &str, stop: mrfopt::Stop, has_output: bool) {
+    let finding = if stop == mrfopt::Stop::Infeasible {
+        "exists"
+    } else {
+        "was found"
+    };
+    let consequence = if has_output {
+        "; no file was written"
+    } else {
+        ""
+    };
+    note(format_args!("no {sought} {finding}{consequence}"));
+}

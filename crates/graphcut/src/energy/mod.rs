@@ -7,12 +7,12 @@ mod plain;
 mod table;
 
 use mrf_core::{
-    CostSlice, Costs, Edge, EnergyTracker, Label, Model, NormalForm, Pairwise, Run, Solution,
-    SolveError, Stop, Workers, memory, sample_places,
+    CostSlice, Costs, Edge, EnergyTracker, FlowNetwork, Label, Model, NormalForm, Pairwise, Run,
+    Solution, SolveError, Stop, Workers, memory, sample_places,
 };
 
 use crate::network::profile::{Profile, SAMPLE};
-use crate::{GridCut, NAME, network};
+use crate::{Cut, GridCut, NAME};
 use builder::Lowered;
 use lower::Plan;
 
@@ -103,12 +103,16 @@ pub(crate) fn check(model: &Model) -> Result<(), SolveError> {
     Ok(())
 }
 
-pub(crate) fn solve(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
+pub(crate) fn solve(
+    model: &Model,
+    cut: fn(&FlowNetwork, &mut Run<'_>) -> Result<Cut, SolveError>,
+    mut run: Run<'_>,
+) -> Result<Solution, SolveError> {
     let lowered = Plan::of(model)?.lower(run.workers(), &mut || run.is_interrupted())?;
     let Some(Lowered { network, error }) = lowered else {
         return give_up(model, None, None, run);
     };
-    let cut = network::solve_once(&network, &mut run)?;
+    let cut = cut(&network, &mut run)?;
     drop(network);
     let labels = labels_of(model, &cut.sink_side)?;
     let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;

@@ -36,6 +36,8 @@ pub(super) struct Flow {
     fronts: Option<Fronts>,
     /// The forests' depth after the first search that they went through.
     young_depth: i32,
+    /// The looks at the interrupt that searches of the whole grid have left, before they give way.
+    pub(super) patience: u64,
 }
 
 impl Flow {
@@ -65,6 +67,7 @@ impl Flow {
             forest,
             fronts: None,
             young_depth: 0,
+            patience: u64::MAX,
         }))
     }
 
@@ -137,7 +140,10 @@ impl Flow {
         run: &mut Run<'_>,
     ) -> Result<bool, OutOfMemory> {
         let workers = run.workers();
-        let interrupted = &mut || run.is_interrupted();
+        let interrupted = &mut || {
+            self.patience = self.patience.saturating_sub(1);
+            self.patience == 0 || run.is_interrupted()
+        };
         let mut fragile = Vec::new();
         let overlay = match &mut self.overlay {
             Some(overlay) => overlay,

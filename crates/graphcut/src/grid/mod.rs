@@ -32,7 +32,7 @@ pub(crate) use width::Width;
 
 pub(crate) fn solve_once(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
     match split::split(model, run.workers(), &mut || run.is_interrupted())? {
-        Some(terms) => Memory::default().solve(model, &terms, Vec::new(), run),
+        Some(terms) => Memory::for_one_solve(model).solve(model, &terms, Vec::new(), run),
         None => solve::give_up(model, Vec::new(), None, run),
     }
 }

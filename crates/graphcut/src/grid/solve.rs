@@ -10,7 +10,8 @@ use super::flow::{Flow, Problem};
 use super::scale::Scale;
 use super::split::grid_of;
 use super::terms::Terms;
-use crate::search::{BLOCK, Forest};
+use crate::search::{BLOCK, Forest, POLL_INTERVAL};
+use crate::{energy, network};
 
 /// What one solve leaves for the next.
 #[derive(Debug, Clone, Default)]
@@ -20,9 +21,26 @@ pub(crate) struct Memory {
     pub(super) edited: Option<Vec<usize>>,
     /// Of the forests' labels.
     energy: EnergyTracker,
+    /// A search that takes too long gives way to the network cut.
+    may_give_way: bool,
 }
 
+/// Visits for each cell after which a search gives way. By then it has taken about as long as the
+/// network cut will.
+const PATIENCE: u64 = 60;
+/// Larger grids never give way, since the network takes several times their memory.
+const MAX_NETWORK_PAIRS: usize = 1 << 25;
+
 impl Memory {
+    /// For a solve whose flow is not kept.
+    pub(super) fn for_one_solve(model: &Model) -> Self {
+        let pairs = model.variable_count().saturating_mul(model.weights().len());
+        Self {
+            may_give_way: pairs <= MAX_NETWORK_PAIRS,
+            ..Self::default()
+        }
+    }
+
     /// `labels` are those of the last solve, or empty.
     pub(crate) fn solve(
         &mut self,
@@ -53,6 +71,10 @@ impl Memory {
             let Some((flow, complete)) = self.maximize(problem, scale, &mut run)? else {
                 return give_up(model, vec![labels], None, run);
             };
+            if flow.patience == 0 {
+                drop(flow);
+                return energy::solve(model, network::solve_as_given, run);
+            }
             let earlier = if complete {
                 Vec::new()
             } else {
@@ -119,6 +141,9 @@ impl Memory {
                 (flow, Vec::new())
             }
         };
+        if self.may_give_way {
+            flow.patience = PATIENCE * problem.grid.cell_count() as u64 / POLL_INTERVAL + 16;
+        }
         let complete = flow.maximize(problem, &edited, run)?;
         edited
             .iter()

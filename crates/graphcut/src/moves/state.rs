@@ -26,6 +26,8 @@ pub(super) struct Moves<'a> {
     unit: Option<Unit>,
     /// The energy after the last changes of single variables.
     polished: f64,
+    /// Where most edges are overstated, cuts cannot leave a poor start, so ICM provides one.
+    needs_start: bool,
 }
 
 impl<'a> Moves<'a> {
@@ -40,6 +42,7 @@ impl<'a> Moves<'a> {
             cycles: None,
             unit: None,
             polished: f64::INFINITY,
+            needs_start: run.init().is_none() && may_be_frustrated(model),
         })
     }
 
@@ -63,15 +66,7 @@ impl<'a> Moves<'a> {
     /// Changes single variables while that lowers the energy. Cuts miss such changes where they
     /// overstate many edges, as in a frustrated model. False if there was nothing to gain.
     fn polish(&mut self, energy: f64, run: &mut Run<'_>) -> Result<bool, SolveError> {
-        let model = self.model;
-        let may_be_frustrated = match model.pairwise() {
-            Pairwise::Table(_) | Pairwise::PerEdge(_) => true,
-            kind => model.weight_range().min < 0.0 || kind.range(model.label_count()).min < 0.0,
-        };
-        if !may_be_frustrated {
-            return Ok(false);
-        }
-        let found = Icm.solve(model, &mut Control::init(run.nested(), &self.labels))?;
+        let found = Icm.solve(self.model, &mut Control::init(run.nested(), &self.labels))?;
         let is_lower = found.energy < energy.min(self.polished);
         if is_lower {
             (self.labels, self.polished) = (found.labels, found.energy);
@@ -83,6 +78,9 @@ impl<'a> Moves<'a> {
 impl State for Moves<'_> {
     fn step(&mut self, run: &mut Run<'_>) -> Result<Step, SolveError> {
         if self.cycles.is_none() {
+            if std::mem::take(&mut self.needs_start) {
+                self.labels = Icm.solve(self.model, &mut run.nested())?.labels;
+            }
             self.cycles = self.set_up(run)?;
         }
         let Some(cycles) = &mut self.cycles else {
@@ -109,9 +107,12 @@ impl State for Moves<'_> {
         }
         // Huge costs that the labelling has escaped no longer need to round off the others.
         let energy = self.energy(run)?;
+        let has_table = matches!(model.pairwise(), Pairwise::Table(_));
         let is_coarse =
             |unit: Unit| !unit.is_exact && Unit::new(model, energy).is_much_finer_than(unit);
-        if self.unit.is_some_and(is_coarse) || self.polish(energy, run)? {
+        if self.unit.is_some_and(is_coarse)
+            || (has_table || may_be_frustrated(model)) && self.polish(energy, run)?
+        {
             self.cycles = None;
             return Ok(Step::Continue);
         }
@@ -132,6 +133,13 @@ impl State for Moves<'_> {
     fn lower_bound(&self) -> Option<f64> {
         Some(self.bound)
     }
+}
+
+fn may_be_frustrated(model: &Model) -> bool {
+    let (kind, weights) = (model.pairwise(), model.weight_range());
+    matches!(kind, Pairwise::PerEdge(_))
+        || weights.min < 0.0
+        || kind.range(model.label_count()).min < 0.0
 }
 
 /// Brings `labels` up to date with a move, which must not have raised their energy.

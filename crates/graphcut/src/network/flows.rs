@@ -62,7 +62,15 @@ impl<A: Amount> Flow<A> {
             return Ok(None);
         }
 
-        let value = |amount: A| self.scale.value_of(amount.into() as f64);
+        // Without any flow the unit may be far above the small capacities, and only circles are left.
+        let has_flow = self.units() > 0.0;
+        let value = |amount: A| {
+            if has_flow {
+                self.scale.value_of(amount.into() as f64)
+            } else {
+                0.0
+            }
+        };
         let mut flows = Flows {
             source: memory::zeros(sink_side.len())?,
             sink: memory::zeros(sink_side.len())?,

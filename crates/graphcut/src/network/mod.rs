@@ -20,7 +20,7 @@ pub(crate) use amount::Amount;
 pub use flows::Flows;
 pub(crate) use pseudoflow::{Start, Trees};
 pub(crate) use residual::View;
-pub(crate) use solve::solve_once;
+pub(crate) use solve::{solve_as_given, solve_once};
 
 use crate::NAME;
 use solve::{AnyFlow, with_flow};

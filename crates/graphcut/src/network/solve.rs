@@ -58,8 +58,12 @@ impl AnyFlow {
 pub(crate) fn solve_once(network: &FlowNetwork, run: &mut Run<'_>) -> Result<Cut, SolveError> {
     match lattice::solve(network, run)? {
         Some(cut) => Ok(cut),
-        None => solve(network, &mut None, run),
+        None => solve_as_given(network, run),
     }
+}
+
+pub(crate) fn solve_as_given(network: &FlowNetwork, run: &mut Run<'_>) -> Result<Cut, SolveError> {
+    solve(network, &mut None, run)
 }
 
 /// Carries on from `kept`, if there is one, and leaves the new flow there.

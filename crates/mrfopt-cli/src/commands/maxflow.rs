@@ -77,17 +77,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     drop(control);
 
     if cut.capacity.is_infinite() {
-        let finding = if cut.stop == Stop::Infeasible {
-            "exists"
-        } else {
-            "was found"
-        };
-        let consequence = if output.is_some() {
-            "; no file was written"
-        } else {
-            ""
-        };
-        progress::note(format_args!("no finite cut {finding}{consequence}"));
+        progress::note_nothing("finite cut", cut.stop, output.is_some());
         report.mark_infeasible();
     } else if let Some(output) = output {
         output.write(&Vec::from_iter(cut.sink_side.into_iter().map(Label::from)))?;

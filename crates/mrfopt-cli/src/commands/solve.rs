@@ -147,17 +147,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
             .map(|output| output.write(&solution.labels))
             .transpose()?;
     } else {
-        let finding = if solution.stop == Stop::Infeasible {
-            "exists"
-        } else {
-            "was found"
-        };
-        let consequence = if output.is_some() {
-            "; no file was written"
-        } else {
-            ""
-        };
-        progress::note(format_args!("no feasible labelling {finding}{consequence}"));
+        progress::note_nothing("feasible labelling", solution.stop, output.is_some());
         report.mark_infeasible();
     }
     Ok(report)

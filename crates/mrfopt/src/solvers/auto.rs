@@ -36,7 +36,10 @@ impl Candidate for Auto {
 impl Solver for Auto {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
         control.on_one_clock(|control| {
-            let solution = first_to_take(model, |_, solver| solver.solve(model, control))?;
+            let solution = first_to_take(model, |name, solver| match name {
+                "graphcut" if model.label_count() > 2 => cut_after_moves(model, control),
+                _ => solver.solve(model, control),
+            })?;
             // Splitting floats of very different sizes can cost the cut its proof.
             if (solution.solver, solution.stop) == ("graphcut", Stop::Converged) && is_tiny(model) {
                 return BruteForce.solve(model, control);
@@ -44,6 +47,30 @@ impl Solver for Auto {
             Ok(solution)
         })
     }
+}
+
+/// A cut of many labels has no good labelling until it ends, and moves find one far sooner.
+fn cut_after_moves(model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
+    let moved = match Expansion.solve(model, control) {
+        Err(SolveError::Unsupported { .. }) => return GraphCut.solve(model, control),
+        outcome => outcome?,
+    };
+    if matches!(
+        moved.stop,
+        Stop::TimeLimit | Stop::Cancelled | Stop::Target | Stop::Gap
+    ) {
+        return Ok(moved);
+    }
+    let mut cut = GraphCut.solve(model, control)?;
+    if !cut.optimal && moved.energy < cut.energy {
+        (cut.labels, cut.energy, cut.trace) = (moved.labels, moved.energy, moved.trace);
+        cut.lower_bound = cut
+            .lower_bound
+            .into_iter()
+            .chain(moved.lower_bound)
+            .reduce(f64::max);
+    }
+    Ok(cut)
 }
 
 /// The outcome of `attempt` with the first solver that does not refuse the model.

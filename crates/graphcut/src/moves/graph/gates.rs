@@ -270,15 +270,21 @@ impl<F: Amount> Explicit<F> {
             return;
         }
         let (gate, is_source) = (self.excess.len() as u32, charged == Charged::Movers);
-        self.excess
-            .push(F::of(if is_source { limit } else { -limit }));
+        let (mut left, capacity) = (F::of(limit), F::of(slope.min(limit)));
+        let signed = |amount: F| if is_source { amount } else { -amount };
         for member in members {
+            // What cancels at once need not be sought through a node of so many arcs.
+            let excess = &mut self.excess[member as usize];
+            let flow = (-signed(*excess)).max(F::ZERO).min(capacity).min(left);
+            *excess += signed(flow);
+            left -= flow;
             self.pairs.push(if is_source {
                 [gate, member]
             } else {
                 [member, gate]
             });
-            self.arcs.push([F::of(slope.min(limit)), F::ZERO]);
+            self.arcs.push([capacity - flow, flow]);
         }
+        self.excess.push(signed(left));
     }
 }
