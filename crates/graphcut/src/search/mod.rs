@@ -165,11 +165,15 @@ impl<'a, N: Network> Search<'a, N> {
         interrupted: &mut dyn FnMut() -> bool,
     ) -> bool {
         let mut next_poll = POLL_INTERVAL;
+        // One look for each interval, however long a step was, so that callers can count them as work.
         let mut should_stop = |work: u64| {
-            work >= next_poll && {
-                next_poll = work + POLL_INTERVAL;
-                interrupted()
+            while work >= next_poll {
+                next_poll += POLL_INTERVAL;
+                if interrupted() {
+                    return true;
+                }
             }
+            false
         };
         for &node in edited {
             if should_stop(self.work) {
