@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mrfopt::{Control, LabelFile, NamedSolver, SOLVERS, Solver, Stop};
+use mrfopt::{Control, LabelFile, NamedSolver, SOLVERS, Solver};
 
 use super::exit_with_usage_error;
 use super::model_file::ModelArguments;
