@@ -274,3 +274,35 @@ fn flow_across_the_whole_grid_gives_the_same_cut_by_either_route() {
     let mut kept = graphcut::GridCut::new(model).unwrap();
     assert!(once.optimal && once.labels == kept.solve(&mut Control::new()).unwrap().labels);
 }
+
+#[test]
+fn the_changes_of_each_solve_bring_a_copy_up_to_date() {
+    let mut draw = mrf_core::testing::Draw::new(0);
+    let unary =
+        mrf_core::ndarray::Array3::from_shape_simple_fn((90, 101, 2), || draw.among(0..=9) as f64);
+    let model = Model::grid(&unary, Pairwise::potts())
+        .weight(3.0)
+        .build()
+        .unwrap();
+    let (mut cut, mut copy) = (graphcut::GridCut::new(model).unwrap(), vec![7; 90 * 101]);
+    let mut copied = 0;
+    for round in 0..40 {
+        cut.set_unary(
+            draw.among(0..=copy.len() - 1),
+            draw.pick(&[[0.0, 99.0], [99.0, 0.0]]),
+        )
+        .unwrap();
+        let limit = (round % 10 == 5).then_some(std::time::Duration::ZERO);
+        let labels = cut
+            .solve(&mut Control::new().maybe(Control::time_limit, limit))
+            .unwrap()
+            .labels
+            .clone();
+        for (start, part) in cut.changes() {
+            copy[start..][..part.len()].copy_from_slice(part);
+            copied += part.len();
+        }
+        assert!(copy == labels);
+    }
+    assert!(copied < 20 * copy.len());
+}

@@ -20,7 +20,7 @@ mod unsettled;
 mod wide;
 mod width;
 
-use mrf_core::{Control, Model, Run, Solution, SolveError, Workers};
+use mrf_core::{Control, Label, Model, Run, Solution, SolveError, Workers};
 
 use crate::NAME;
 pub(crate) use slab::{Lane, Slab};
@@ -119,5 +119,14 @@ impl GridCut {
             .unwrap_or_default();
         let solution = self.memory.solve(&self.model, &self.terms, labels, run)?;
         Ok(self.solution.insert(solution))
+    }
+
+    /// The labels of the last solve, in parts that hold all that it changed, each with its first cell.
+    /// A picture of the labels need be drawn again only there.
+    pub fn changes(&self) -> impl Iterator<Item = (usize, &[Label])> {
+        let labels = self.solution.as_ref().map_or(&[][..], |last| &last.labels);
+        let all = self.memory.changed.is_none().then_some(0..labels.len());
+        let parts = self.memory.changed.iter().flatten().cloned().chain(all);
+        parts.filter_map(|cells| Some((cells.start, labels.get(cells)?)))
     }
 }

@@ -1,5 +1,7 @@
 //! One solve: from a maximum flow to labels, energy and bound, or to the best answer at a limit.
 
+use std::ops::Range;
+
 use mrf_core::{
     EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, Workers, memory, relative_gap,
     vectorized,
@@ -21,6 +23,8 @@ pub(crate) struct Memory {
     pub(super) edited: Option<Vec<usize>>,
     /// Of the forests' labels.
     energy: EnergyTracker,
+    /// The last solve changed no label outside these. `None` if it may have changed any.
+    pub(super) changed: Option<Vec<Range<usize>>>,
     /// A search that takes too long gives way to the network cut.
     may_give_way: bool,
 }
@@ -57,6 +61,7 @@ impl Memory {
             },
             run.workers(),
         );
+        self.changed = None;
         if model.label_count() == 1 {
             let labels = memory::zeros(model.variable_count())?;
             let energy = EnergyTracker::default().energy(model, &labels, workers)?;
@@ -66,6 +71,7 @@ impl Memory {
             labels.clear();
         }
 
+        let mut changed = Vec::new();
         let mut scale = Scale::new(model, terms, None);
         loop {
             let Some((flow, complete)) = self.maximize(problem, scale, &mut run)? else {
@@ -86,7 +92,8 @@ impl Memory {
                 flow.forest.changed.fill(true);
             }
             read_labels(&mut flow.forest, &mut labels, workers, |cells| {
-                self.energy.invalidate(model, cells)
+                changed.push(cells.start..cells.end.min(model.variable_count()));
+                self.energy.invalidate(model, cells);
             });
             if !complete {
                 return give_up(
@@ -110,6 +117,7 @@ impl Memory {
             }
             // A start labelling may replace the labels, which are then no longer the forests'.
             self.edited = run.init().is_none().then(Vec::new);
+            self.changed = run.init().is_none().then_some(changed);
             return Ok(conclude(
                 model,
                 labels,
@@ -208,7 +216,7 @@ fn read_labels(
     forest: &mut Forest,
     labels: &mut [Label],
     workers: Workers,
-    mut on_change: impl FnMut(std::ops::Range<usize>),
+    mut on_change: impl FnMut(Range<usize>),
 ) {
     const TASK_BLOCKS: usize = 256;
     let tasks = labels

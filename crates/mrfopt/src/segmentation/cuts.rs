@@ -89,19 +89,26 @@ impl LastCut {
         Ok(Self::with(&solution, labels, classes))
     }
 
-    /// Copies the solution over an earlier answer for the same image and classes, where the two differ.
-    pub(super) fn over(earlier: Segmentation, solution: &Solution) -> Self {
-        const BLOCK: usize = 512;
-        let mut labels = earlier.solution.labels;
-        let mut classes = earlier.mask.into_raw_vec_and_offset().0;
-        let blocks = labels.chunks_mut(BLOCK).zip(classes.chunks_mut(BLOCK));
-        for ((labels, classes), new) in blocks.zip(solution.labels.chunks(BLOCK)) {
-            if labels != new {
-                labels.copy_from_slice(new);
-                classify(new, &earlier.classes, classes);
-            }
+    /// Solves again, and copies what has changed over the earlier answer.
+    pub(super) fn over(
+        earlier: Segmentation,
+        cut: &mut GridCut,
+        run: &mut Run<'_>,
+    ) -> Result<Self, SolveError> {
+        let classes = earlier.mask.into_raw_vec_and_offset().0;
+        let mut last = Self::with(
+            cut.solve(&mut run.nested())?,
+            earlier.solution.labels,
+            classes,
+        );
+        for (start, new) in cut.changes() {
+            last.labels[start..][..new.len()].copy_from_slice(new);
+            vectorized(
+                #[inline(always)]
+                || classify(new, &earlier.classes, &mut last.classes[start..]),
+            );
         }
-        Self::with(solution, labels, classes)
+        Ok(last)
     }
 
     fn with(solution: &Solution, labels: Vec<Label>, classes: Vec<u8>) -> Self {

@@ -81,10 +81,9 @@ impl<'a> Segmenter<'a> {
         };
         let segmentation = match &mut learnt.cuts {
             Some(Cuts { fine, .. }) => {
-                let solution = fine.solve(&mut run.nested())?;
                 let cut = match last {
-                    Some(last) => LastCut::over(last, solution),
-                    None => LastCut::new(solution.clone(), &learnt.terms)?,
+                    Some(last) => LastCut::over(last, fine, &mut run)?,
+                    None => LastCut::new(fine.solve(&mut run.nested())?.clone(), &learnt.terms)?,
                 };
                 finish(run, &learnt.terms, fine.model(), cut)?
             }
@@ -127,15 +126,26 @@ impl Learnt<'_> {
             self.terms.update();
             return Ok(());
         };
-        Ok(self.terms.edits(labels, |pixel, costs| {
+        let (mut old, mut is_worthy) = (Vec::new(), Vec::new());
+        Ok(self.terms.edits(labels, |start, costs| {
+            old.resize(costs.len(), [0.0; 2]);
+            fine.model().unary().read(2 * start, old.as_flattened_mut());
             // Unless it is a scribble, an edit that hardly weakens a label is not worth its time.
-            let (model, own) = (fine.model(), labels[pixel]);
-            let old_margin = model.unary_cost(pixel, 1 - own) - model.unary_cost(pixel, own);
-            let margin = costs[1 - own as usize] - costs[own as usize];
-            if margin >= old_margin.min(STILL_FIRM * old_margin) && margin.is_finite() {
-                return Ok(());
-            }
-            fine.set_unary(pixel, costs)
+            is_worthy.clear();
+            is_worthy.extend(costs.iter().zip(&old).zip(&labels[start..]).map(
+                |((new, old), &own)| {
+                    let sign = if own == 0 { 1.0 } else { -1.0 };
+                    let (old_margin, margin) =
+                        (sign * (old[1] - old[0]), sign * f64::from(new[1] - new[0]));
+                    !((margin >= old_margin) | (margin >= STILL_FIRM * old_margin))
+                        | !margin.is_finite()
+                },
+            ));
+            let mut edits = (start..)
+                .zip(costs)
+                .zip(&is_worthy)
+                .filter(|(_, is_worthy)| **is_worthy);
+            edits.try_for_each(|((pixel, costs), _)| fine.set_unary(pixel, costs.map(f64::from)))
         })?)
     }
 }

@@ -38,11 +38,12 @@ impl FineTerms<'_> {
     }
 
     /// Does an [`update`](Self::update). With two classes it also hands over the data terms around
-    /// new scribbles, and those that may have turned against a pixel's label in `labels`.
+    /// new scribbles, and those that may have turned against a pixel's label in `labels`: in runs, each
+    /// with its first pixel.
     pub fn edits<E>(
         &mut self,
         labels: &[Label],
-        mut edit: impl FnMut(usize, [f64; 2]) -> Result<(), E>,
+        mut edit: impl FnMut(usize, &[[f32; 2]]) -> Result<(), E>,
     ) -> Result<(), E> {
         let (before, touched) = (self.priors.clone(), self.coarse.touched.clone());
         self.update();
@@ -83,9 +84,7 @@ impl FineTerms<'_> {
                         &mut scratch,
                         costs.as_flattened_mut(),
                     );
-                    (start + columns.start..)
-                        .zip(&costs)
-                        .try_for_each(|(pixel, costs)| edit(pixel, costs.map(f64::from)))?;
+                    edit(start + columns.start, &costs)?;
                 }
             }
         }
