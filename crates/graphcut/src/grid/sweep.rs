@@ -16,7 +16,7 @@ const LANES: usize = 16;
 /// The most cells that are swept in one direction before the next.
 const PIECE: usize = 1024;
 /// The cells of one layer that are swept along with the next layers'.
-const BAND: usize = 16 * PIECE;
+const BAND: usize = 6 * PIECE;
 /// Below this stride, a vector of edges shares cells with itself or with the one before.
 const SHORT_STRIDE: usize = 2 * LANES;
 
