@@ -23,6 +23,7 @@ mod energy;
 mod grid;
 mod moves;
 mod network;
+mod powers;
 mod search;
 
 pub use grid::GridCut;

@@ -8,6 +8,7 @@ use mrf_core::{CostRange, Model, weighted};
 
 use super::flow::Problem;
 use super::terms::Terms;
+use crate::powers::{self, power_of_two};
 
 /// Narrow terminal costs are capped here: above all that a cell's arcs can carry, which keeps the
 /// minimum cuts, and low enough that an excess fits in 16 bits.
@@ -32,12 +33,7 @@ pub(super) struct Scale {
 }
 
 fn exponent_above(value: f64) -> i32 {
-    // The exponent field of zero is below the lowest exponent, and that of +inf is 1024.
-    (((value.to_bits() >> 52) & 0x7ff) as i32 - 1022).max(LOWEST_EXPONENT)
-}
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023).clamp(0, 2047) as u64) << 52)
+    powers::exponent_above(value).max(LOWEST_EXPONENT)
 }
 
 fn capacity_range(terms: &Terms) -> CostRange {

@@ -33,7 +33,7 @@ impl Start {
                     let costs = &unary[sets.span(variable)];
                     let lowest = lowest(costs);
                     let given = sets.position(variable, init.map_or(0, |init| init[variable]));
-let position = given
+                    let position = given
                         .filter(|&position| costs[position].cost().is_finite())
                         .or_else(|| costs.iter().position(|&cost| cost == lowest));
                     (*label, *least) = (sets.label(variable, position.unwrap_or(0)), lowest.cost());

@@ -12,7 +12,8 @@ use mrf_core::{Workers, sample_places, vectorized};
 use super::amount::Amount;
 use super::profile::Profile;
 use super::residual::Residual;
-use super::scale::{Scale, exponent_above};
+use super::scale::Scale;
+use crate::powers::exponent_above;
 
 const LANES: usize = 32;
 /// A prime, so that it seldom divides the width of a picture.

@@ -9,7 +9,7 @@ use super::amount::{Amount, Total};
 use super::plan::{Opening, Plan, Step};
 use super::profile::Profile;
 use super::pseudoflow::{Start, Trees};
-use super::residual::Residual;
+use super::residual::{Residual, mirror};
 use super::scale::Scale;
 use crate::adjacency::{Adjacency, Degrees};
 use crate::search::{Forest, Fronts, Goal, POLL_INTERVAL, Search};
@@ -154,13 +154,13 @@ impl<A: Amount> Flow<A> {
             .map(|excess| excess.cmp(&A::ZERO) as i64);
         let is_mirrored = signs.sum::<i64>() > 0;
         if is_mirrored {
-            self.residual.mirror();
+            mirror(&mut self.residual.excess, &mut self.residual.arcs);
         }
         let outcome = trees
             .over(self.residual.view(&self.adjacency, pairs))
             .maximize(start, interrupted);
         if is_mirrored {
-            self.residual.mirror();
+            mirror(&mut self.residual.excess, &mut self.residual.arcs);
         }
         outcome
     }

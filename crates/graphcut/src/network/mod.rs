@@ -19,7 +19,7 @@ use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 pub(crate) use amount::Amount;
 pub use flows::Flows;
 pub(crate) use pseudoflow::{Start, Trees};
-pub(crate) use residual::View;
+pub(crate) use residual::{View, mirror};
 pub(crate) use solve::{solve_as_given, solve_once};
 
 use crate::NAME;

@@ -92,12 +92,6 @@ impl<A: Amount> Residual<A> {
         }
     }
 
-    /// Swaps the source and the sink, and turns every arc round.
-    pub(super) fn mirror(&mut self) {
-        self.excess.iter_mut().for_each(|excess| *excess = -*excess);
-        self.arcs.iter_mut().for_each(|arcs| arcs.reverse());
-    }
-
     /// Moves `amount` from the first of a pair's `ends` to the second.
     #[inline(always)]
     pub(super) fn send(&mut self, pair: usize, ends: [u32; 2], amount: A) {
@@ -106,6 +100,12 @@ impl<A: Amount> Residual<A> {
         self.excess[ends[0] as usize] -= amount;
         self.excess[ends[1] as usize] += amount;
     }
+}
+
+/// Swaps the source and the sink, and turns every arc round.
+pub(crate) fn mirror<A: Amount>(excess: &mut [A], arcs: &mut [[A; 2]]) {
+    excess.iter_mut().for_each(|excess| *excess = -*excess);
+    arcs.iter_mut().for_each(|arcs| arcs.reverse());
 }
 
 /// `fill` gets a block's start, its part of both arrays, and the place for its results.

@@ -11,6 +11,7 @@ use mrf_core::{CostRange, Costs, FlowNetwork, sample_places};
 
 use super::amount::Amount;
 use super::profile::Profile;
+use crate::powers::{exponent_above, power_of_two};
 
 /// The limit leaves room for so many bits above a typical capacity.
 const HEADROOM: i32 = 8;
@@ -31,15 +32,6 @@ pub(super) struct Scale {
     factors: [f64; 2],
     /// The limit in units.
     limit: f64,
-}
-
-/// The least power of two above `value`, or above the subnormal numbers.
-pub(super) fn exponent_above(value: f64) -> i32 {
-    ((value.to_bits() >> 52) & 0x7ff) as i32 - 1022
-}
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 /// The greatest power of two that divides `capacity`.

@@ -6,11 +6,10 @@ use mrf_core::memory::OutOfMemory;
 use super::network::Part;
 use super::unit::Amount;
 use crate::adjacency::Adjacency;
-use crate::network::{Start, Trees, View};
+use crate::network::{Start, Trees, View, mirror};
 use crate::search::{Forest, Fronts, Goal, Search};
 
 /// Its first nodes are the woken ones, in their order.
-#[derive(Default)]
 pub(super) struct Explicit<F> {
     pub(super) excess: Vec<F>,
     pub(super) pairs: Vec<[u32; 2]>,
@@ -73,11 +72,11 @@ impl<F: Amount> Explicit<F> {
         }
         let adjacency = Adjacency::new(nodes, &self.pairs)?;
         // The pseudoflow algorithm works from the excesses, and the deficits are far fewer.
-        self.mirror();
+        mirror(&mut self.excess, &mut self.arcs);
         let is_maximal = Trees::new(nodes)?
             .over(self.view(&adjacency))
             .maximize(Start::Signs, interrupted)?;
-        self.mirror();
+        mirror(&mut self.excess, &mut self.arcs);
         if !is_maximal {
             return Ok(Vec::new());
         }
@@ -93,11 +92,6 @@ impl<F: Amount> Explicit<F> {
             interrupted,
         );
         Ok((0..nodes).filter(|&node| forest.level[node] < 0).collect())
-    }
-
-    fn mirror(&mut self) {
-        self.excess.iter_mut().for_each(|excess| *excess = -*excess);
-        self.arcs.iter_mut().for_each(|arcs| arcs.reverse());
     }
 
     fn view<'a>(&'a mut self, adjacency: &'a Adjacency) -> View<'a, F> {
