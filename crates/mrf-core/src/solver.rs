@@ -28,13 +28,19 @@ pub trait State {
     /// The current labelling.
     fn labels(&self) -> &[Label];
 
-    /// The current lower bound, valid in 64 bits.
-    fn lower_bound(&self) -> Option<f64> {
-        None
+    /// Whether the last step renewed the labelling. A solver whose steps are quicker than
+    /// evaluating one does so only now and then.
+    fn has_new_labels(&self) -> bool {
+        true
     }
 
-    /// A model with the same energies in which the dual progress so far is built in.
-    fn reparametrized(&self) -> Option<Model> {
+    /// Brings the labelling up to date as a run ends, and tells whether that renewed it.
+    fn conclude(&mut self, _run: &mut Run<'_>) -> Result<bool, SolveError> {
+        Ok(false)
+    }
+
+    /// The current lower bound, valid in 64 bits.
+    fn lower_bound(&self) -> Option<f64> {
         None
     }
 }
@@ -42,24 +48,45 @@ pub trait State {
 impl Run<'_> {
     /// Steps `state` until it converges or a limit is reached, and returns the best that it saw.
     pub fn iterate(mut self, model: &Model, state: &mut dyn State) -> Result<Solution, SolveError> {
-        let mut best: Option<(Vec<Label>, f64)> = None;
+        let mut best = (Vec::new(), f64::INFINITY);
+        self.keep_better(model, state, &mut best)?;
         let mut last_step = Step::Continue;
-        loop {
-            let energy = EnergyTracker::default().energy(model, state.labels(), self.workers())?;
-            let (labels, energy) = match best.take() {
-                Some(earlier) if earlier.1 <= energy => earlier,
-                _ => (state.labels().to_vec(), energy),
-            };
-            self.report(energy, state.lower_bound());
+        let stop = loop {
+            self.report(best.1, state.lower_bound());
             if last_step == Step::Converged {
-                return Ok(self.finish(model, labels, energy, Stop::Converged));
+                break Stop::Converged;
             }
             if let Some(stop) = self.reason_to_stop(model) {
-                return Ok(self.finish(model, labels, energy, stop));
+                break stop;
             }
-            best = Some((labels, energy));
             last_step = state.step(&mut self)?;
             self.count_iteration();
+            if state.has_new_labels() {
+                self.keep_better(model, state, &mut best)?;
+            }
+        };
+        let is_met = matches!(
+            stop,
+            Stop::Optimal | Stop::Infeasible | Stop::Gap | Stop::Target
+        );
+        if !is_met && state.conclude(&mut self)? {
+            self.keep_better(model, state, &mut best)?;
+            self.report(best.1, state.lower_bound());
         }
+        Ok(self.finish(model, best.0, best.1, stop))
+    }
+
+    fn keep_better(
+        &self,
+        model: &Model,
+        state: &dyn State,
+        best: &mut (Vec<Label>, f64),
+    ) -> Result<(), SolveError> {
+        let energy = EnergyTracker::default().energy(model, state.labels(), self.workers())?;
+        if best.0.is_empty() || energy < best.1 {
+            state.labels().clone_into(&mut best.0);
+            best.1 = energy;
+        }
+        Ok(())
     }
 }
