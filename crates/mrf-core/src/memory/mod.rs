@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code)]
 
+mod limit;
 mod spares;
 
 use std::alloc::{self, Layout};
@@ -16,16 +17,30 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytemuck::{Pod, Zeroable};
 
 use crate::Workers;
+pub use limit::require;
 use spares::Allocation;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// The system refused an allocation.
+/// The system refused an allocation, or the machine has less memory than the work needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("not enough memory: the system refused {} MiB", bytes.div_ceil(1 << 20))]
 pub struct OutOfMemory {
     /// The size of the request.
     pub bytes: usize,
+}
+
+impl fmt::Display for OutOfMemory {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let needed = self.bytes.div_ceil(1 << 20);
+        formatter.write_str("not enough memory: ")?;
+        match limit::exceeded_limit(self.bytes).map(|limit| limit >> 20) {
+            Some(limit) => write!(
+                formatter,
+                "this needs {needed} MiB, and this machine has {limit} MiB"
+            ),
+            None => write!(formatter, "the system refused {needed} MiB"),
+        }
+    }
 }
 
 impl OutOfMemory {
