@@ -1,0 +1,331 @@
+//! From a model to its terms.
+
+use std::collections::{BTreeMap, HashMap};
+
+use mrf_core::{
+    Costs, Edge, Factor, FactorKind, Label, LabelCost, Model, ModelError, Pairwise, coordinates,
+    memory,
+};
+
+use super::vector::sum_down;
+use super::{Kind, Modes, Sparse, Terms, order::Order};
+
+/// The parts of a model that decide the memory of its terms; none is too low.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Size {
+    pub(crate) slots: usize,
+    pub(crate) dual_len: usize,
+}
+
+impl Terms {
+    pub(crate) fn size(model: &Model) -> Size {
+        let (sets, mut size) = (model.label_sets(), Size::default());
+        let mut count = |variable| {
+            size.slots += 1;
+            size.dual_len = size.dual_len.saturating_add(sets.count(variable));
+        };
+        model.for_each_edge(|edge| [edge.first, edge.second].into_iter().for_each(&mut count));
+        model
+            .factors()
+            .iter()
+            .flat_map(Factor::scope)
+            .for_each(|&variable| count(variable));
+        let times = |each: usize| each.saturating_mul(model.label_costs().len());
+        Size {
+            slots: size.slots.saturating_add(times(model.variable_count())),
+            dual_len: size.dual_len.saturating_add(times(sets.total())),
+        }
+    }
+
+    /// The bytes that [`Self::new`] takes for a model of `size`, without any dual point.
+    pub(crate) fn memory(model: &Model, size: Size) -> usize {
+        let parts = [
+            (model.label_sets().total(), 8),
+            (model.variable_count(), 16),
+            (size.slots, 40),
+        ];
+        parts.iter().fold(0, |sum: usize, (count, bytes)| {
+            sum.saturating_add(count.saturating_mul(*bytes))
+        })
+    }
+
+    /// The terms are the edges in the order of [`Model::for_each_edge`], then the factors, then the
+    /// label costs. Those of fewer than two distinct variables are folded into the unary costs.
+    /// Edges of weight 0 are left out.
+    pub(crate) fn new(model: &Model) -> Result<Self, ModelError> {
+        let slots = Self::size(model).slots;
+        if slots >= u32::MAX as usize {
+            let what = format!("a total of {slots} variables in the scopes of all terms");
+            return Err(ModelError::TooLarge {
+                what,
+                limit: u32::MAX as usize - 1,
+            });
+        }
+        let mut terms = Self {
+            model: model.clone(),
+            unary: memory::zeros(model.unary().len())?,
+            constant: model.constant(),
+            kinds: memory::with_capacity(slots / 2)?,
+            first_slots: vec![0],
+            slot_variables: memory::with_capacity(slots)?,
+            slot_terms: memory::with_capacity(slots)?,
+            slot_starts: vec![0],
+            incident: Vec::new(),
+            incident_starts: Vec::new(),
+            tables: Vec::new(),
+            order: Order::default(),
+        };
+        model.unary().read(0, &mut terms.unary);
+        terms.add_edges(model)?;
+        for factor in model.factors() {
+            terms.add_factor(model, factor)?;
+        }
+        for label_cost in model.label_costs() {
+            terms.add_label_cost(model, label_cost);
+        }
+        terms.index_slots();
+        terms.order = Order::new(&terms);
+        Ok(terms)
+    }
+
+    fn push(&mut self, scope: &[usize], kind: Kind) {
+        for &variable in scope {
+            self.slot_starts
+                .push(self.dual_len() + self.sets().count(variable));
+            self.slot_variables.push(variable as u32);
+            self.slot_terms.push(self.kinds.len() as u32);
+        }
+        self.first_slots.push(self.slot_variables.len() as u32);
+        self.kinds.push(kind);
+    }
+
+    fn push_table(&mut self, scope: &[usize], costs: Costs) {
+        let kind = Kind::Table {
+            costs: self.tables.len() as u32,
+            start: 0,
+            weight: 1.0,
+        };
+        self.tables.push(costs);
+        self.push(scope, kind);
+    }
+
+    /// Writes a term out, from its cost at the labels of `scope`.
+    fn tabulate(
+        &mut self,
+        scope: &[usize],
+        cost: impl Fn(&[Label]) -> f64,
+    ) -> Result<(), ModelError> {
+        let sets = self.sets();
+        let shape: Vec<usize> = scope.iter().map(|&variable| sets.count(variable)).collect();
+        let entry = |index| {
+            let positions = scope.iter().zip(coordinates(&shape, index));
+            cost(
+                &positions
+                    .map(|(&variable, at)| sets.label(variable, at))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let table: Vec<f64> = (0..shape.iter().product()).map(entry).collect();
+        self.push_table(scope, Costs::from_slice("a table", &table)?);
+        Ok(())
+    }
+
+    /// Folds in a term of at most one variable.
+    fn fold(&mut self, variable: Option<usize>, cost: impl Fn(Label) -> f64) {
+        let Some(variable) = variable else {
+            self.constant = sum_down(self.constant, cost(0));
+            return;
+        };
+        let sets = self.model.label_sets();
+        for (unary, label) in self.unary[sets.span(variable)]
+            .iter_mut()
+            .zip(sets.labels(variable))
+        {
+            *unary = sum_down(*unary, cost(label));
+        }
+    }
+
+    fn add_edges(&mut self, model: &Model) -> Result<(), ModelError> {
+        let sets = model.label_sets();
+        match model.pairwise() {
+            Pairwise::PerEdge(tables) => {
+                self.tables
+                    .extend((0..model.weights().len()).map(|at| tables.costs(at).clone()));
+            }
+            Pairwise::Table(table) if sets.is_uniform() => {
+                let costs: Vec<f64> = table.iter().copied().collect();
+                self.tables
+                    .push(Costs::from_slice("the pairwise table", &costs)?);
+            }
+            _ => {}
+        }
+        let (mut outcome, mut table_end) = (Ok(()), 0);
+        model.for_each_edge(|edge| {
+            let size = sets.count(edge.first) * sets.count(edge.second);
+            let start = if sets.is_uniform() {
+                edge.index * size
+            } else {
+                table_end
+            };
+            table_end = start + size;
+            if outcome.is_ok() && edge.weight != 0.0 {
+                outcome = self.add_edge(model, edge, start);
+            }
+        });
+        outcome
+    }
+
+    /// `start` is where the edge's table begins, if it has its own.
+    fn add_edge(&mut self, model: &Model, edge: Edge, start: usize) -> Result<(), ModelError> {
+        let (scope, weight) = ([edge.first, edge.second], edge.weight);
+        if edge.first == edge.second {
+            self.fold(Some(edge.first), |label| {
+                model.edge_cost(edge, label, label)
+            });
+            return Ok(());
+        }
+        let kind = match model.pairwise() {
+            Pairwise::PerEdge(_) if !weight.is_finite() => {
+                return self.tabulate(&scope, |labels| model.edge_cost(edge, labels[0], labels[1]));
+            }
+            Pairwise::PerEdge(_) => Kind::Table {
+                costs: edge.direction as u32,
+                start,
+                weight,
+            },
+            Pairwise::Table(_) if weight.is_finite() && model.label_sets().is_uniform() => {
+                Kind::Table {
+                    costs: 0,
+                    start: 0,
+                    weight,
+                }
+            }
+            _ => Kind::Shared { weight },
+        };
+        self.push(&scope, kind);
+        Ok(())
+    }
+
+    fn add_factor(&mut self, model: &Model, factor: &Factor) -> Result<(), ModelError> {
+        let sets = model.label_sets();
+        let (scope, places) = distinct(factor.scope());
+        if scope.len() < 2 {
+            self.fold(scope.first().copied(), |label| {
+                factor.cost_of(sets, |_| label)
+            });
+            return Ok(());
+        }
+        match factor.kind() {
+            FactorKind::Dense { table, .. } if scope.len() == places.len() => {
+                self.push_table(&scope, table.clone());
+            }
+            FactorKind::Dense { .. } => {
+                self.tabulate(&scope, |labels| {
+                    factor.cost_of(sets, |at| labels[places[at]])
+                })?;
+            }
+            FactorKind::Sparse { default, entries } => {
+                self.add_sparse(&scope, &places, *default, entries)?;
+            }
+            FactorKind::RobustPotts {
+                unanimous,
+                slope,
+                cap,
+            } => {
+                let mut repeats = vec![0.0; scope.len()];
+                places.iter().for_each(|&place| repeats[place] += 1.0);
+                let modes = Modes::robust_potts(unanimous, slope, *cap, repeats);
+                self.push(&scope, Kind::Modes(Box::new(modes)));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_sparse(
+        &mut self,
+        scope: &[usize],
+        places: &[usize],
+        default: f64,
+        entries: &BTreeMap<Vec<Label>, f64>,
+    ) -> Result<(), ModelError> {
+        let sets = self.sets();
+        let possible = entries.iter().filter_map(|(labels, &cost)| {
+            let mut positions = vec![None; scope.len()];
+            for (&place, &label) in places.iter().zip(labels) {
+                let position = sets.position(scope[place], label)? as u32;
+                (*positions[place].get_or_insert(position) == position).then_some(())?;
+            }
+            Some((positions.into_iter().flatten().collect::<Vec<u32>>(), cost))
+        });
+        let entries: Vec<_> = possible.collect();
+        let size = scope
+            .iter()
+            .fold(1usize, |size, &at| size.saturating_mul(sets.count(at)));
+        // The model's list takes 64 bytes an entry and more, so such a table is no larger.
+        if size > 16 * (entries.len() + 1) {
+            self.push(
+                scope,
+                Kind::Sparse(Box::new(Sparse::new(scope.len(), default, entries))),
+            );
+            return Ok(());
+        }
+        let mut table = vec![default; size];
+        for (positions, cost) in entries {
+            let places = scope.iter().zip(positions);
+            table[places.fold(0, |index, (&at, position)| {
+                index * sets.count(at) + position as usize
+            })] = cost;
+        }
+        self.push_table(scope, Costs::from_slice("a table", &table)?);
+        Ok(())
+    }
+
+    fn add_label_cost(&mut self, model: &Model, LabelCost { labels, cost }: &LabelCost) {
+        let sets = model.label_sets();
+        let can_pay = |&variable: &usize| {
+            !model.is_masked(variable)
+                && labels
+                    .iter()
+                    .any(|&label| sets.position(variable, label).is_some())
+        };
+        let scope: Vec<usize> = (0..model.variable_count()).filter(can_pay).collect();
+        if scope.len() > 1 {
+            self.push(
+                &scope,
+                Kind::Modes(Box::new(Modes::label_cost(labels, *cost))),
+            );
+        } else if let [variable] = scope[..] {
+            self.fold(Some(variable), |label| {
+                if labels.contains(&label) { *cost } else { 0.0 }
+            });
+        }
+    }
+
+    fn index_slots(&mut self) {
+        let mut starts = vec![0u32; self.variable_count() + 2];
+        self.slot_variables
+            .iter()
+            .for_each(|&variable| starts[variable as usize + 2] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        self.incident = vec![0; self.slot_count()];
+        for (&variable, slot) in self.slot_variables.iter().zip(0..) {
+            let next = &mut starts[variable as usize + 1];
+            self.incident[*next as usize] = slot;
+            *next += 1;
+        }
+        self.incident_starts = starts;
+    }
+}
+
+/// The distinct variables of `scope`, and the place of each of its members among them.
+pub(crate) fn distinct(scope: &[usize]) -> (Vec<usize>, Vec<usize>) {
+    let (mut variables, mut known) = (Vec::new(), HashMap::new());
+    let place = |&variable: &usize| {
+        *known.entry(variable).or_insert_with(|| {
+            variables.push(variable);
+            variables.len() - 1
+        })
+    };
+    let places = scope.iter().map(place).collect();
+    (variables, places)
+}

@@ -1,0 +1,100 @@
+//! The order of the variables: first those that trees hang on the model, from the leaves inwards.
+
+use super::Terms;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Order {
+    variables: Vec<u32>,
+    ranks: Vec<u32>,
+    peeled: usize,
+    /// For each term, the slot of its variable that comes last.
+    last_slots: Vec<u32>,
+}
+
+impl Order {
+    pub(super) fn new(terms: &Terms) -> Self {
+        const UNRANKED: u32 = u32::MAX;
+        let count = terms.variable_count();
+        // The terms of each variable that join it to another without a rank.
+        let mut degrees: Vec<u32> = (0..count)
+            .map(|at| terms.slots_at(at).len() as u32)
+            .collect();
+        let mut unranked: Vec<u32> = (0..terms.term_count())
+            .map(|term| terms.slots(term).len() as u32)
+            .collect();
+        let mut variables: Vec<u32> = (0..count as u32)
+            .filter(|&at| degrees[at as usize] <= 1)
+            .collect();
+        let mut ranks = vec![UNRANKED; count];
+        let mut peeled = 0;
+        while let Some(&variable) = variables.get(peeled) {
+            ranks[variable as usize] = peeled as u32;
+            peeled += 1;
+            for &slot in terms.slots_at(variable as usize) {
+                let (term, _) = terms.term_of(slot as usize);
+                unranked[term] -= 1;
+                if unranked[term] != 1 {
+                    continue;
+                }
+                for &other in terms
+                    .scope(term)
+                    .iter()
+                    .filter(|&&at| ranks[at as usize] == UNRANKED)
+                {
+                    degrees[other as usize] -= 1;
+                    if degrees[other as usize] == 1 {
+                        variables.push(other);
+                    }
+                }
+            }
+        }
+        for (variable, rank) in ranks
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, rank)| **rank == UNRANKED)
+        {
+            *rank = variables.len() as u32;
+            variables.push(variable as u32);
+        }
+        let last_slot = |term| {
+            terms
+                .slots(term)
+                .max_by_key(|&slot| ranks[terms.variable_of(slot)])
+        };
+        let last_slots = (0..terms.term_count())
+            .filter_map(last_slot)
+            .map(|slot| slot as u32)
+            .collect();
+        Self {
+            variables,
+            ranks,
+            peeled,
+            last_slots,
+        }
+    }
+}
+
+impl Terms {
+    /// All variables. Each of the first [`Self::peeled`] is followed by others in at most one of its
+    /// terms, so dynamic programming eliminates it. The rest, the *core*, keep the model's order.
+    pub(crate) fn order(&self) -> &[u32] {
+        &self.order.variables
+    }
+
+    /// See [`Self::order`]. In a forest it is the number of variables.
+    pub(crate) fn peeled(&self) -> usize {
+        self.order.peeled
+    }
+
+    /// Where `variable` stands in [`Self::order`].
+    #[inline(always)]
+    pub(crate) fn rank(&self, variable: usize) -> usize {
+        self.order.ranks[variable] as usize
+    }
+
+    /// Whether the variable of `slot` comes after the others of its term.
+    #[inline(always)]
+    pub(crate) fn is_last(&self, slot: usize) -> bool {
+        self.order.last_slots[self.slot_terms[slot] as usize] as usize == slot
+    }
+}

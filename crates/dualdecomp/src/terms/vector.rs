@@ -1,0 +1,112 @@
+//! Loops over the labels of one variable, in forms that the compiler vectorises.
+
+pub(crate) const INFINITY: f64 = f64::INFINITY;
+/// The running minima of a reduction. Floats may not be reordered, so the lanes are spelt out.
+const LANES: usize = 4;
+
+/// One instruction, unlike [`f64::min`]. It is `b` if `a` is NaN.
+#[inline(always)]
+pub(crate) fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The least `combine` of two values at the same index.
+#[inline(always)]
+pub(crate) fn least_of<T: Copy>(a: &[T], b: &[f64], combine: impl Fn(T, f64) -> f64) -> f64 {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) =
+        (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let mut least = INFINITY;
+    if !a_chunks.is_empty() {
+        let mut lanes = [INFINITY; LANES];
+        for (a, b) in a_chunks.iter().zip(b_chunks) {
+            lanes = std::array::from_fn(|lane| lesser(combine(a[lane], b[lane]), lanes[lane]));
+        }
+        least = lanes.into_iter().fold(least, lesser);
+    }
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        least = lesser(combine(a, b), least);
+    }
+    least
+}
+
+#[inline(always)]
+pub(crate) fn least(values: &[f64]) -> f64 {
+    least_of(values, values, |value, _| value)
+}
+
+/// The first least of `values` and its index; index 0 if all are `+inf`.
+#[inline(always)]
+pub(crate) fn first_least(values: impl IntoIterator<Item = f64>) -> (f64, usize) {
+    let mut best = (INFINITY, 0);
+    for (index, value) in values.into_iter().enumerate() {
+        if value < best.0 {
+            best = (value, index);
+        }
+    }
+    best
+}
+
+/// Replaces each of `values` by `combine` of it and its like in `others`.
+#[inline(always)]
+pub(crate) fn update<T: Copy>(values: &mut [f64], others: &[T], combine: impl Fn(f64, T) -> f64) {
+    for (value, &other) in values.iter_mut().zip(others) {
+        *value = combine(*value, other);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn add(values: &mut [f64], others: &[f64]) {
+    update(values, others, |value, other| value + other);
+}
+
+/// Follow the last one with [`forbid_undefined`].
+#[inline(always)]
+pub(crate) fn subtract(values: &mut [f64], others: &[f64]) {
+    update(values, others, |value, other| value - other);
+}
+
+/// `+inf` in place of what subtracting `+inf` leaves: a label that one side forbids is forbidden.
+#[inline(always)]
+pub(crate) fn defined(value: f64) -> f64 {
+    if value > -INFINITY { value } else { INFINITY }
+}
+
+#[inline(always)]
+pub(crate) fn forbid_undefined(values: &mut [f64]) {
+    values.iter_mut().for_each(|value| *value = defined(*value));
+}
+
+/// Subtracts the least value, unless it is `+inf`, and returns it.
+#[inline(always)]
+pub(crate) fn normalize(values: &mut [f64]) -> f64 {
+    let least = least(values);
+    if least < INFINITY {
+        values.iter_mut().for_each(|value| *value -= least);
+    }
+    least
+}
+
+/// `value`, less `share` of its magnitude.
+#[inline(always)]
+pub(crate) fn lowered(value: f64, share: f64) -> f64 {
+    value * (1.0 - share.copysign(value))
+}
+
+/// `a + b`, rounded down.
+#[inline(always)]
+pub(crate) fn sum_down(a: f64, b: f64) -> f64 {
+    // Knuth's exact error of a sum. It is NaN if the sum is infinite.
+    let sum = a + b;
+    let b_part = sum - a;
+    let error = (a - (sum - b_part)) + (b - b_part);
+    if error < 0.0 { sum.next_down() } else { sum }
+}
+
+/// The first `len` values of `buffer`, which grows if it must.
+#[inline(always)]
+pub(crate) fn room(buffer: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    if buffer.len() < len {
+        buffer.resize(len, 0.0);
+    }
+    &mut buffer[..len]
+}
