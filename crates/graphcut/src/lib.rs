@@ -18,13 +18,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod adjacency;
 mod energy;
 mod grid;
 mod moves;
 mod network;
-mod powers;
 mod search;
+
+use mrf_core::{adjacency, powers};
 
 pub use grid::GridCut;
 pub use moves::{Expansion, Swap};

@@ -22,6 +22,7 @@
 //!
 //! The Cargo features `petgraph` and `sprs` add conversions from and to those crates' types.
 
+pub mod adjacency;
 mod control;
 mod costs;
 #[cfg(feature = "files")]
@@ -35,6 +36,7 @@ pub mod memory;
 mod model;
 mod network;
 mod pairwise;
+pub mod powers;
 mod reduction;
 mod run;
 mod sampling;

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use mrf_core::Workers;
-use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
+use crate::Workers;
+use crate::memory::{Buffer, OutOfMemory, prefetch};
 
 /// The most edges: the number of an arc, plus 2, must fit in 32 bits.
-pub(crate) const MAX_EDGES: usize = (u32::MAX as usize - 2) / 2;
+pub const MAX_EDGES: usize = (u32::MAX as usize - 2) / 2;
 
 /// Edge `e` has the arc `2e` from its first end to its second, and the arc `2e + 1` back.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Adjacency {
+pub struct Adjacency {
     /// Where each node's slots begin, and the last one's end.
     starts: Buffer<u32>,
     /// An arc and the node that it leads to, in the order of the edges.
@@ -19,16 +19,18 @@ pub(crate) struct Adjacency {
 }
 
 /// The first half of building an [`Adjacency`].
-pub(crate) struct Degrees {
+pub struct Degrees {
     /// Where each node's slots end.
     ends: Buffer<u32>,
-    pub(crate) max: usize,
-    pub(crate) sum_of_squares: u64,
+    /// The highest degree.
+    pub max: usize,
+    /// Of the degrees.
+    pub sum_of_squares: u64,
 }
 
 impl Degrees {
     /// There are at most [`MAX_EDGES`] edges, and their ends are below `nodes`.
-    pub(crate) fn count(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
+    pub fn count(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
         let mut ends = Buffer::<u32>::zeros(nodes + 1, Workers::ONE)?;
         let counts = &mut *ends;
         for &end in edges.as_flattened() {
@@ -49,7 +51,7 @@ impl Degrees {
     }
 
     /// `edges` are those that were counted.
-    pub(crate) fn index(mut self, edges: &[[u32; 2]]) -> Result<Adjacency, OutOfMemory> {
+    pub fn index(mut self, edges: &[[u32; 2]]) -> Result<Adjacency, OutOfMemory> {
         /// Edges between asking for a slot and filling it.
         const AHEAD: usize = 16;
         let mut buffer = Buffer::zeros(2 * edges.len(), Workers::ONE)?;
@@ -73,35 +75,37 @@ impl Degrees {
 
 impl Adjacency {
     /// There are at most [`MAX_EDGES`] edges, and their ends are below `nodes`.
-    pub(crate) fn new(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
+    pub fn new(nodes: usize, edges: &[[u32; 2]]) -> Result<Self, OutOfMemory> {
         Degrees::count(nodes, edges)?.index(edges)
     }
 
     /// Asks for the cache line of a slot.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, slot: usize) {
+    pub fn prefetch(&self, slot: usize) {
         prefetch(&self.slots, slot);
     }
 
-    pub(crate) fn max_degree(&self) -> usize {
+    /// The most arcs that leave one node.
+    pub fn max_degree(&self) -> usize {
         self.max_degree
     }
 
+    /// The slots of the arcs that leave `node`.
     #[inline(always)]
-    pub(crate) fn slots(&self, node: usize) -> Range<usize> {
+    pub fn slots(&self, node: usize) -> Range<usize> {
         self.starts[node] as usize..self.starts[node + 1] as usize
     }
 
     /// The arc in a slot, and the node that it leads to.
     #[inline(always)]
-    pub(crate) fn slot(&self, slot: usize) -> (usize, usize) {
+    pub fn slot(&self, slot: usize) -> (usize, usize) {
         let [arc, neighbour] = self.slots[slot];
         (arc as usize, neighbour as usize)
     }
 
     /// The arcs that leave `node`, each with the node that it leads to.
     #[inline(always)]
-    pub(crate) fn arcs(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
+    pub fn arcs(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
         let slots = self.slots[self.slots(node)].iter();
         slots.map(|&[arc, neighbour]| (arc as usize, neighbour as usize))
     }
