@@ -39,7 +39,7 @@ impl Terms {
             scratch: Scratch::default(),
         };
         let mut minima = vec![self.constant];
-        for variables in self.order().chunks(64) {
+        for variables in self.order().chunks(self.stride()) {
             if is_interrupted() {
                 return None;
             }

@@ -42,7 +42,7 @@ impl Terms {
         let parts = [
             (model.label_sets().total(), 8),
             (model.variable_count(), 16),
-            (size.slots, 40),
+            (size.slots, 48),
         ];
         parts.iter().fold(0, |sum: usize, (count, bytes)| {
             sum.saturating_add(count.saturating_mul(*bytes))
@@ -66,6 +66,9 @@ impl Terms {
             unary: memory::zeros(model.unary().len())?,
             constant: model.constant(),
             kinds: memory::with_capacity(slots / 2)?,
+            origins: memory::with_capacity(slots / 2)?,
+            own: Vec::new(),
+            total_work: 0,
             first_slots: vec![0],
             slot_variables: memory::with_capacity(slots)?,
             slot_terms: memory::with_capacity(slots)?,
@@ -76,19 +79,27 @@ impl Terms {
             order: Order::default(),
         };
         model.unary().read(0, &mut terms.unary);
-        terms.add_edges(model)?;
+        let mut origin = terms.add_edges(model)?;
         for factor in model.factors() {
             terms.add_factor(model, factor)?;
+            terms.note_origin(&mut origin);
         }
         for label_cost in model.label_costs() {
             terms.add_label_cost(model, label_cost);
+            terms.note_origin(&mut origin);
         }
         terms.index_slots();
         terms.order = Order::new(&terms);
         Ok(terms)
     }
 
-    fn push(&mut self, scope: &[usize], kind: Kind) {
+    /// Follows each part of the model, whether or not it became a term.
+    fn note_origin(&mut self, origin: &mut usize) {
+        self.origins.resize(self.kinds.len(), *origin);
+        *origin += 1;
+    }
+
+    pub(super) fn push(&mut self, scope: &[usize], kind: Kind) {
         for &variable in scope {
             self.slot_starts
                 .push(self.dual_len() + self.sets().count(variable));
@@ -145,7 +156,8 @@ impl Terms {
         }
     }
 
-    fn add_edges(&mut self, model: &Model) -> Result<(), ModelError> {
+    /// Returns their number.
+    fn add_edges(&mut self, model: &Model) -> Result<usize, ModelError> {
         let sets = model.label_sets();
         match model.pairwise() {
             Pairwise::PerEdge(tables) => {
@@ -159,7 +171,7 @@ impl Terms {
             }
             _ => {}
         }
-        let (mut outcome, mut table_end) = (Ok(()), 0);
+        let (mut outcome, mut table_end, mut origin) = (Ok(()), 0, 0);
         model.for_each_edge(|edge| {
             let size = sets.count(edge.first) * sets.count(edge.second);
             let start = if sets.is_uniform() {
@@ -171,8 +183,9 @@ impl Terms {
             if outcome.is_ok() && edge.weight != 0.0 {
                 outcome = self.add_edge(model, edge, start);
             }
+            self.note_origin(&mut origin);
         });
-        outcome
+        outcome.map(|()| origin)
     }
 
     /// `start` is where the edge's table begins, if it has its own.
@@ -289,19 +302,23 @@ impl Terms {
                     .any(|&label| sets.position(variable, label).is_some())
         };
         let scope: Vec<usize> = (0..model.variable_count()).filter(can_pay).collect();
-        if scope.len() > 1 {
+        if scope.len() > 1 && cost.is_finite() {
             self.push(
                 &scope,
                 Kind::Modes(Box::new(Modes::label_cost(labels, *cost))),
             );
-        } else if let [variable] = scope[..] {
+            return;
+        }
+        for variable in scope {
             self.fold(Some(variable), |label| {
                 if labels.contains(&label) { *cost } else { 0.0 }
             });
         }
     }
 
-    fn index_slots(&mut self) {
+    pub(super) fn index_slots(&mut self) {
+        let work = (0..self.term_count()).map(|term| self.work(term));
+        self.total_work = work.fold(self.unary.len(), usize::saturating_add);
         let mut starts = vec![0u32; self.variable_count() + 2];
         self.slot_variables
             .iter()

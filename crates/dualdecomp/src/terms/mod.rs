@@ -8,6 +8,7 @@
 //! form its *block*. `+inf` there says that the label is in no feasible labelling, and the variable
 //! then forbids it too. No value is `-inf` or NaN.
 
+mod arrange;
 mod bound;
 mod build;
 mod modes;
@@ -16,6 +17,7 @@ mod queries;
 mod shared;
 mod sparse;
 mod table;
+mod tally;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod vector;
@@ -23,6 +25,11 @@ pub(crate) mod vector;
 use std::ops::Range;
 
 use mrf_core::{Costs, Label, LabelSets, Model};
+
+pub(crate) use build::distinct;
+pub(crate) use queries::Form;
+pub(crate) use table::{least_in_columns, least_in_rows};
+pub(crate) use tally::Tallies;
 
 use modes::Modes;
 use sparse::Sparse;
@@ -39,6 +46,8 @@ pub(crate) struct Terms {
     /// Rounded down.
     constant: f64,
     kinds: Vec<Kind>,
+    /// Each term's number among the model's edges, factors and label costs, in that order.
+    origins: Vec<usize>,
     /// Each term's first slot, and the last one's end.
     first_slots: Vec<u32>,
     slot_variables: Vec<u32>,
@@ -50,6 +59,10 @@ pub(crate) struct Terms {
     incident_starts: Vec<u32>,
     /// Shared with the model, but for the few that had to be folded.
     tables: Vec<Costs>,
+    /// The tables of [`Kind::Own`].
+    own: Vec<f64>,
+    /// The sum of [`Self::work`], and the number of labels of all variables.
+    total_work: usize,
     order: order::Order,
 }
 
@@ -64,6 +77,10 @@ enum Kind {
         costs: u32,
         start: usize,
         weight: f64,
+    },
+    /// Part of [`Terms::own`].
+    Own {
+        start: usize,
     },
     Sparse(Box<Sparse>),
     Modes(Box<Modes>),

@@ -54,7 +54,7 @@ impl Modes {
     }
 
     #[inline(always)]
-    fn payment(&self, mode: usize, place: usize, label: Label) -> f64 {
+    pub(super) fn payment(&self, mode: usize, place: usize, label: Label) -> f64 {
         match &self.rule {
             _ if mode == 0 => 0.0,
             Rule::RobustPotts { slopes, repeats } if label as usize != mode - 1 => {
@@ -65,7 +65,12 @@ impl Modes {
         }
     }
 
-    pub(super) fn cost(&self, layout: Layout<'_>, position_at: impl Fn(usize) -> usize) -> f64 {
+    /// The cost of a labelling, and the mode that gives it.
+    pub(super) fn best_mode(
+        &self,
+        layout: Layout<'_>,
+        position_at: impl Fn(usize) -> usize,
+    ) -> (f64, usize) {
         let paid = |mode, place| self.payment(mode, place, layout.label(place, position_at(place)));
         let total = |mode| {
             (0..layout.arity())
@@ -78,7 +83,6 @@ impl Modes {
                 .enumerate()
                 .map(|(mode, base)| base + total(mode)),
         )
-        .0
     }
 
     /// The least that `place` pays in each mode, with its added costs.

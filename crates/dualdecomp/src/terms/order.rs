@@ -56,21 +56,31 @@ impl Order {
             *rank = variables.len() as u32;
             variables.push(variable as u32);
         }
-        let last_slot = |term| {
-            terms
-                .slots(term)
-                .max_by_key(|&slot| ranks[terms.variable_of(slot)])
-        };
-        let last_slots = (0..terms.term_count())
-            .filter_map(last_slot)
-            .map(|slot| slot as u32)
-            .collect();
-        Self {
+        let mut order = Self {
             variables,
             ranks,
             peeled,
-            last_slots,
+            last_slots: Vec::new(),
+        };
+        order.find_last_slots(terms);
+        order
+    }
+
+    pub(super) fn rearrange_core(&mut self, core: &[u32]) {
+        self.variables[self.peeled..].copy_from_slice(core);
+        for (&variable, rank) in core.iter().zip(self.peeled as u32..) {
+            self.ranks[variable as usize] = rank;
         }
+    }
+
+    pub(super) fn find_last_slots(&mut self, terms: &Terms) {
+        let last_slot = |term| {
+            terms
+                .slots(term)
+                .max_by_key(|&slot| self.ranks[terms.variable_of(slot)])
+        };
+        let last_slots = (0..terms.term_count()).filter_map(last_slot);
+        self.last_slots = last_slots.map(|slot| slot as u32).collect();
     }
 }
 
@@ -84,6 +94,19 @@ impl Terms {
     /// See [`Self::order`]. In a forest it is the number of variables.
     pub(crate) fn peeled(&self) -> usize {
         self.order.peeled
+    }
+
+    pub(crate) fn core(&self) -> &[u32] {
+        &self.order()[self.peeled()..]
+    }
+
+    /// The ranks of the variables of `term` that are in the core.
+    pub(crate) fn core_ranks(&self, term: usize) -> impl Iterator<Item = usize> + Clone {
+        let ranks = self
+            .scope(term)
+            .iter()
+            .map(|&variable| self.rank(variable as usize));
+        ranks.filter(|&rank| rank >= self.peeled())
     }
 
     /// Where `variable` stands in [`Self::order`].

@@ -2,7 +2,7 @@
 //!
 //! The answers are rounded as sums are. Only [`Terms::lower_bound`] proves anything.
 
-use mrf_core::vectorized;
+use mrf_core::{CostSlice, Pairwise, vectorized, weighted};
 
 use super::shared::Shared;
 use super::table::{self, Table};
@@ -17,7 +17,57 @@ pub(super) enum View<'a> {
     Modes(&'a Modes),
 }
 
+/// What a solver can make use of, beyond the queries.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    /// Two variables with all labels pay this, which is not negative, if they differ.
+    Potts(f64),
+    /// A table that begins here in [`Terms::own_tables`].
+    Own(usize),
+    /// A table that the model stores.
+    Table,
+    /// So many variables that queries should go through [`Tallies`](super::Tallies).
+    Wide,
+    Other,
+}
+
 impl Terms {
+    #[inline(always)]
+    pub(crate) fn form(&self, term: usize) -> Form {
+        match (&self.kinds[term], self.model.pairwise()) {
+            (&Kind::Shared { weight }, &Pairwise::Potts { penalty })
+                if weighted(weight, penalty) >= 0.0 && self.sets().is_uniform() =>
+            {
+                Form::Potts(weighted(weight, penalty))
+            }
+            (&Kind::Own { start }, _) => Form::Own(start),
+            (Kind::Table { .. }, _) => Form::Table,
+            (Kind::Modes(_), _) if self.slots(term).len() > 6 => Form::Wide,
+            _ => Form::Other,
+        }
+    }
+
+    /// Whether `term` forbids some labelling of its scope.
+    pub(crate) fn forbids(&self, term: usize) -> bool {
+        match self.view(term) {
+            View::Shared(shared) => shared.forbids(self.sets().label_count()),
+            View::Table(table) => table.forbids(self.layout(term)),
+            View::Sparse(sparse) => sparse.forbids(),
+            View::Modes(_) => false,
+        }
+    }
+
+    /// About how many costs a query of each term and variable reads.
+    pub(crate) fn total_work(&self) -> usize {
+        self.total_work
+    }
+
+    /// How many variables to work on between two questions whether to stop.
+    pub(crate) fn stride(&self) -> usize {
+        let each = self.total_work / self.variable_count().max(1);
+        ((1 << 17) / (each + 16)).max(1)
+    }
+
     #[inline(always)]
     pub(super) fn view(&self, term: usize) -> View<'_> {
         match self.kinds[term] {
@@ -30,9 +80,14 @@ impl Terms {
                 start,
                 weight,
             } => View::Table(Table {
-                costs: &self.tables[costs as usize],
+                costs: self.tables[costs as usize].as_slice(),
                 start,
                 weight,
+            }),
+            Kind::Own { start } => View::Table(Table {
+                costs: CostSlice::F64(&self.own),
+                start,
+                weight: 1.0,
             }),
             Kind::Sparse(ref sparse) => View::Sparse(sparse),
             Kind::Modes(ref modes) => View::Modes(modes),
@@ -60,7 +115,7 @@ impl Terms {
             ),
             View::Table(table) => table.cost(layout, position_at),
             View::Sparse(sparse) => sparse.cost(position_at),
-            View::Modes(modes) => modes.cost(layout, position_at),
+            View::Modes(modes) => modes.best_mode(layout, position_at).0,
         }
     }
 

@@ -32,6 +32,12 @@ impl Shared<'_> {
         }
     }
 
+    /// It may be true of a table's labels that the two variables do not have.
+    pub(super) fn forbids(self, label_count: usize) -> bool {
+        matches!(self.kind, Pairwise::Table(_))
+            || self.cost(0, label_count as Label - 1) == INFINITY
+    }
+
     /// How many roundings a result of [`Self::min_marginal`] can be worth.
     pub(super) fn roundings(self, label_count: usize) -> usize {
         match self.kind {

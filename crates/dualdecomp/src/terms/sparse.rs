@@ -41,6 +41,10 @@ impl Sparse {
         (self.costs.len() + 1) * block_len
     }
 
+    pub(super) fn forbids(&self) -> bool {
+        self.default == INFINITY || self.costs.contains(&INFINITY)
+    }
+
     fn tuple(&self, entry: usize) -> &[u32] {
         &self.tuples[entry * self.arity..][..self.arity]
     }

@@ -2,25 +2,34 @@
 
 use std::ops::Range;
 
-use mrf_core::{Costs, Stored, with_stored};
+use mrf_core::{CostSlice, Stored, with_stored};
 
 use super::vector::{INFINITY, first_least, least_of, lesser, room, update};
 use super::{Buffers, Layout};
 
 #[derive(Clone, Copy)]
 pub(super) struct Table<'a> {
-    pub(super) costs: &'a Costs,
+    pub(super) costs: CostSlice<'a>,
     pub(super) start: usize,
     pub(super) weight: f64,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    #[inline(always)]
+    fn as_slice(self) -> CostSlice<'a> {
+        self.costs
+    }
+
     #[inline(always)]
     pub(super) fn cost(self, layout: Layout<'_>, position_at: impl Fn(usize) -> usize) -> f64 {
         let index = (0..layout.arity()).fold(0, |index, place| {
             index * layout.count(place) + position_at(place)
         });
-        self.weight * self.costs.get(self.start + index)
+        self.weight * with_stored!(self, costs => costs[self.start + index].cost())
+    }
+
+    pub(super) fn forbids(self, layout: Layout<'_>) -> bool {
+        with_stored!(self, costs => costs[self.start..][..size(layout)].contains(&Stored::FORBIDDEN))
     }
 
     /// The costs along `place`, with the other places at `position_at`.
@@ -40,7 +49,7 @@ impl Table<'_> {
                 false => (first * count + position_at(other), stride * count),
             };
         }
-        with_stored!(self.costs, costs => {
+        with_stored!(self, costs => {
             for (position, out) in out.iter_mut().enumerate() {
                 *out = self.weight * costs[self.start + first + position * stride].cost();
             }
@@ -59,7 +68,7 @@ impl Table<'_> {
         let [before, after] = &mut buffers.values;
         let before = outer_sum(layout, 0..place, block, before);
         let after = outer_sum(layout, place + 1..layout.arity(), block, after);
-        with_stored!(self.costs, costs => {
+        with_stored!(self, costs => {
             reduce(&costs[self.start..], self.weight, [before, after], out);
         });
     }
@@ -124,6 +133,10 @@ fn outer_sum<'a>(
 /// Minimises a table with axes like `before`, `out` and `after` over the first and the last.
 #[inline(always)]
 fn reduce<S: Stored>(table: &[S], weight: f64, [before, after]: [&[f64]; 2], out: &mut [f64]) {
+    if let [later] = *after {
+        least_in_columns(table, weight, before, out);
+        return out.iter_mut().for_each(|out| *out += later);
+    }
     out.fill(INFINITY);
     let plane_len = out.len() * after.len();
     for (index, &earlier) in before.iter().enumerate() {
@@ -131,17 +144,61 @@ fn reduce<S: Stored>(table: &[S], weight: f64, [before, after]: [&[f64]; 2], out
             continue;
         }
         let plane = &table[index * plane_len..][..plane_len];
-        if let [later] = after {
-            let added = earlier + later;
-            update(out, plane, |out, cost| {
-                lesser(weight * cost.cost() + added, out)
-            });
-            continue;
-        }
         for (position, out) in out.iter_mut().enumerate() {
-            let row = &plane[position * after.len()..][..after.len()];
-            let least = least_of(row, after, |cost, later| weight * cost.cost() + later);
-            *out = lesser(earlier + least, *out);
+            *out = lesser(earlier + least_in_row(plane, weight, after, position), *out);
         }
+    }
+}
+
+#[inline(always)]
+fn least_in_row<S: Stored>(table: &[S], weight: f64, added: &[f64], row: usize) -> f64 {
+    let costs = &table[row * added.len()..][..added.len()];
+    least_of(costs, added, |cost, added| weight * cost.cost() + added)
+}
+
+/// The least of each row of `weight · table`, with a cost added to each column.
+#[inline(always)]
+pub(crate) fn least_in_rows<S: Stored>(table: &[S], weight: f64, added: &[f64], out: &mut [f64]) {
+    for (row, out) in out.iter_mut().enumerate() {
+        *out = least_in_row(table, weight, added, row);
+    }
+}
+
+/// The least of each column of `weight · table`, with a cost added to each row.
+#[inline(always)]
+pub(crate) fn least_in_columns<S: Stored>(
+    table: &[S],
+    weight: f64,
+    added: &[f64],
+    out: &mut [f64],
+) {
+    match out.len() {
+        16.. => in_strips::<S, 16>(table, weight, added, out),
+        8.. => in_strips::<S, 8>(table, weight, added, out),
+        4.. => in_strips::<S, 4>(table, weight, added, out),
+        2.. => in_strips::<S, 2>(table, weight, added, out),
+        _ => in_strips::<S, 1>(table, weight, added, out),
+    }
+}
+
+/// A strip of columns stays in registers. The last one overlaps its neighbour.
+#[inline(always)]
+fn in_strips<S: Stored, const WIDTH: usize>(
+    table: &[S],
+    weight: f64,
+    added: &[f64],
+    out: &mut [f64],
+) {
+    let columns = out.len();
+    for strip in 0..columns.div_ceil(WIDTH) {
+        let first = (strip * WIDTH).min(columns - WIDTH);
+        let mut least = [INFINITY; WIDTH];
+        for (row, &added) in added.iter().enumerate() {
+            let costs = &table[row * columns + first..][..WIDTH];
+            update(&mut least, costs, |least, cost| {
+                lesser(weight * cost.cost() + added, least)
+            });
+        }
+        out[first..][..WIDTH].copy_from_slice(&least);
     }
 }

@@ -1,8 +1,6 @@
 //! Loops over the labels of one variable, in forms that the compiler vectorises.
 
 pub(crate) const INFINITY: f64 = f64::INFINITY;
-/// The running minima of a reduction. Floats may not be reordered, so the lanes are spelt out.
-const LANES: usize = 4;
 
 /// One instruction, unlike [`f64::min`]. It is `b` if `a` is NaN.
 #[inline(always)]
@@ -13,20 +11,44 @@ pub(crate) fn lesser(a: f64, b: f64) -> f64 {
 /// The least `combine` of two values at the same index.
 #[inline(always)]
 pub(crate) fn least_of<T: Copy>(a: &[T], b: &[f64], combine: impl Fn(T, f64) -> f64) -> f64 {
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) =
-        (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
-    let mut least = INFINITY;
-    if !a_chunks.is_empty() {
-        let mut lanes = [INFINITY; LANES];
-        for (a, b) in a_chunks.iter().zip(b_chunks) {
-            lanes = std::array::from_fn(|lane| lesser(combine(a[lane], b[lane]), lanes[lane]));
+    match a.len() {
+        16.. => least_in_lanes::<T, 8>(a, b, combine),
+        4.. => least_in_lanes::<T, 4>(a, b, combine),
+        0 => INFINITY,
+        len => {
+            let at = |index: usize| combine(a[index], b[index]);
+            lesser(lesser(at(0), at(len / 2)), at(len - 1))
         }
-        least = lanes.into_iter().fold(least, lesser);
     }
-    for (&a, &b) in a_rest.iter().zip(b_rest) {
-        least = lesser(combine(a, b), least);
+}
+
+/// Floats may not be reordered, so the lanes are spelt out. The last chunk overlaps its neighbour.
+#[inline(always)]
+fn least_in_lanes<T: Copy, const LANES: usize>(
+    a: &[T],
+    b: &[f64],
+    combine: impl Fn(T, f64) -> f64,
+) -> f64 {
+    let last = a.len() - LANES;
+    let mut lanes = [INFINITY; LANES];
+    let (a_last, b_last) = (&a[last..][..LANES], &b[last..][..LANES]);
+    for lane in 0..LANES {
+        lanes[lane] = combine(a_last[lane], b_last[lane]);
     }
-    least
+    let chunks = a[..a.len() - 1].as_chunks::<LANES>().0.iter();
+    for (a, b) in chunks.zip(b.as_chunks::<LANES>().0) {
+        for lane in 0..LANES {
+            lanes[lane] = lesser(combine(a[lane], b[lane]), lanes[lane]);
+        }
+    }
+    let mut width = LANES;
+    while width > 1 {
+        width /= 2;
+        for lane in 0..width {
+            lanes[lane] = lesser(lanes[lane + width], lanes[lane]);
+        }
+    }
+    lanes[0]
 }
 
 #[inline(always)]

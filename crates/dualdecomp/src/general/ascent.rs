@@ -1,0 +1,192 @@
+//! A dual point, and the passes that raise it.
+
+use std::ops::Range;
+
+use mrf_core::memory::{self, OutOfMemory};
+use mrf_core::{Run, compensated_sum};
+
+use super::pass::{Direction, Pass, Workspace, take_marginal};
+use super::schedule::Schedule;
+use crate::rounding::Poll;
+use crate::terms::vector::{INFINITY, add, forbid_undefined, normalize, room, update};
+use crate::terms::{Scratch, Tallies, Terms};
+
+#[derive(Debug, Clone)]
+pub(super) struct Ascent {
+    pub(super) terms: Terms,
+    pub(super) added: Vec<f64>,
+    pub(super) schedule: Schedule,
+    pub(super) workspace: Workspace,
+    /// The constant, and the costs that the variables outside the core keep.
+    pub(super) settled: f64,
+}
+
+impl Ascent {
+    /// Starts from `added`, a dual point of the arranged `terms`, and eliminates their trees.
+    pub(super) fn new(
+        terms: Terms,
+        mut added: Vec<f64>,
+        part_sizes: &[usize],
+    ) -> Result<Self, OutOfMemory> {
+        let settled = eliminate_trees(&terms, &mut added);
+        Ok(Self {
+            schedule: Schedule::new(&terms, &added, part_sizes)?,
+            workspace: Workspace::new(&terms, &added),
+            terms,
+            added,
+            settled,
+        })
+    }
+
+    /// Returns the bound after it, which rounding may have raised; `None` if it was interrupted.
+    pub(super) fn pass(&mut self, direction: Direction, run: &mut Run<'_>) -> Option<f64> {
+        let mut bound = self.settled;
+        if direction == Direction::Forward {
+            bound += self.visit_parts(direction, run)?;
+        }
+        let (terms, schedule) = (&self.terms, &self.schedule);
+        let pass = Pass {
+            terms,
+            schedule,
+            direction,
+            added: &mut self.added,
+            offset: 0,
+        };
+        bound += visit_polling(pass, schedule.separator(), &mut self.workspace, &mut || {
+            run.is_interrupted()
+        })?;
+        if direction == Direction::Backward {
+            bound += self.visit_parts(direction, run)?;
+        }
+        Some(bound)
+    }
+
+    fn visit_parts(&mut self, direction: Direction, run: &mut Run<'_>) -> Option<f64> {
+        let (terms, schedule) = (&self.terms, &self.schedule);
+        let Some(first) = schedule.parts.first() else {
+            return Some(0.0);
+        };
+        let mut rest = &mut self.added[first.blocks.start..];
+        let parts = schedule
+            .parts
+            .iter()
+            .filter_map(|part| Some((part, rest.split_off_mut(..part.blocks.len())?)));
+        let kept = run.map(parts, |(part, added), interrupt| {
+            let pass = Pass {
+                terms,
+                schedule,
+                direction,
+                added,
+                offset: part.blocks.start,
+            };
+            visit_polling(
+                pass,
+                part.nodes.clone(),
+                &mut Workspace::default(),
+                &mut || interrupt.is_raised(),
+            )
+        });
+        kept.into_iter().sum()
+    }
+
+    /// For each variable, its unary costs and the min-marginals of all its terms, less their least.
+    pub(super) fn min_marginals(&self) -> Result<Vec<f64>, OutOfMemory> {
+        let terms = &self.terms;
+        let mut added = memory::with_capacity(self.added.len())?;
+        added.extend_from_slice(&self.added);
+        let (mut all, mut tallies) = (terms.unaries().to_vec(), Tallies::new(terms, &added));
+        let (mut marginals, scratch) = (Vec::new(), &mut Scratch::default());
+        for variable in terms
+            .order()
+            .iter()
+            .rev()
+            .map(|&variable| variable as usize)
+        {
+            let belief = &mut all[terms.sets().span(variable)];
+            let slots = terms.slots_at(variable).iter().map(|&slot| slot as usize);
+            let marginals = room(&mut marginals, slots.len() * belief.len());
+            for (slot, marginal) in slots.clone().zip(marginals.chunks_exact_mut(belief.len())) {
+                tallies.min_marginal(
+                    terms,
+                    slot,
+                    &added[terms.block(terms.term_of(slot).0)],
+                    marginal,
+                    scratch,
+                );
+                add(belief, marginal);
+            }
+            // The trees below need all that the variable knows but for their own word.
+            for (slot, marginal) in slots.zip(marginals.chunks_exact(belief.len())) {
+                if is_root_of_tree(terms, slot) {
+                    let vector = &mut added[terms.vector(slot)];
+                    vector.copy_from_slice(belief);
+                    update(vector, marginal, |belief, own| belief - own);
+                    forbid_undefined(vector);
+                    normalize(vector);
+                    tallies.update(terms, slot, vector);
+                }
+            }
+            normalize(belief);
+        }
+        Ok(all)
+    }
+}
+
+fn visit_polling(
+    mut pass: Pass<'_>,
+    nodes: Range<usize>,
+    workspace: &mut Workspace,
+    poll: Poll<'_>,
+) -> Option<f64> {
+    let stride = pass.terms.stride();
+    let (chunks, mut kept) = (0..nodes.len().div_ceil(stride), 0.0);
+    for step in chunks.clone() {
+        if poll() {
+            return None;
+        }
+        let first = nodes.start + stride * pass.direction.nth(&chunks, step);
+        kept += pass.visit_all(first..nodes.end.min(first + stride), workspace);
+    }
+    Some(kept)
+}
+
+/// Whether all the other variables of the term of `slot` are earlier and outside the core.
+fn is_root_of_tree(terms: &Terms, slot: usize) -> bool {
+    terms.is_last(slot) && terms.core_ranks(terms.term_of(slot).0).nth(1).is_none()
+}
+
+/// Dynamic programming from the leaves to the core. Returns the costs that stay outside it.
+fn eliminate_trees(terms: &Terms, added: &mut [f64]) -> f64 {
+    let (mut buffer, scratch, mut kept) =
+        (Vec::new(), &mut Scratch::default(), vec![terms.constant()]);
+    for (rank, variable) in terms
+        .order()
+        .iter()
+        .map(|&variable| variable as usize)
+        .enumerate()
+    {
+        let (vector, mut heir) = (room(&mut buffer, terms.sets().count(variable)), None);
+        for slot in terms.slots_at(variable).iter().map(|&slot| slot as usize) {
+            if is_root_of_tree(terms, slot) {
+                let (term, place) = terms.term_of(slot);
+                terms.min_marginal(term, place, &added[terms.block(term)], vector, scratch);
+                take_marginal(&mut added[terms.vector(slot)], vector);
+            } else {
+                heir = Some(terms.vector(slot));
+            }
+        }
+        if rank < terms.peeled() {
+            if let Some(heir) = heir.clone() {
+                update(&mut added[heir], vector, |cost, _| {
+                    if cost == INFINITY { cost } else { 0.0 }
+                });
+            }
+            terms.belief(variable, added, vector);
+            kept.push(normalize(vector));
+            if let Some(heir) = heir {
+                added[heir].copy_from_slice(vector);
+            }
+        }
+    }
+    compensated_sum(kept.into_iter())
+}
