@@ -1,13 +1,16 @@
 //! Lower bounds and labellings from the Lagrangian dual of a labelling problem.
 
 mod disjoint;
-#[allow(dead_code, reason = "the solvers that use it are on their way")]
+mod dual;
 mod general;
-#[allow(dead_code, reason = "the solvers that use it are on their way")]
+mod lanes;
 mod reparametrize;
 #[allow(dead_code, reason = "the solvers that use it are on their way")]
 mod rounding;
 #[allow(dead_code, reason = "the solvers that use it are on their way")]
 mod terms;
+mod trws;
 
+pub use dual::Dual;
 pub use mrf_core;
+pub use trws::Trws;

@@ -75,11 +75,6 @@ impl<'a> Run<'a> {
         self.settings.seed
     }
 
-    /// The lowest energy that was reported; `+inf` until a feasible labelling is known.
-    pub fn energy(&self) -> f64 {
-        self.progress.energy
-    }
-
     /// The threads that the run may use.
     pub fn workers(&self) -> Workers {
         self.settings.workers()

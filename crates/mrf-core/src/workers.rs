@@ -30,6 +30,11 @@ impl Interrupt<'_> {
         }
         self.raised.load(Ordering::Relaxed)
     }
+
+    /// Tells the other items to give up, as they must if they wait for one that failed.
+    pub fn raise(&self) {
+        self.raised.store(true, Ordering::Relaxed);
+    }
 }
 
 impl Workers {

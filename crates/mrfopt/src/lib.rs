@@ -26,6 +26,7 @@ mod segmentation;
 mod solvers;
 mod summary;
 
+pub use dualdecomp;
 pub use graphcut;
 pub use labellings::{FileError, LabelFile, read_labels};
 pub use mrf_core::*;

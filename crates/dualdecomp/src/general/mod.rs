@@ -3,7 +3,7 @@
 mod ascent;
 mod parts;
 mod pass;
-mod progress;
+pub(crate) mod progress;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -21,8 +21,8 @@ use pass::Direction;
 use progress::Progress;
 
 /// The ascent has stalled when so many iterations close at most this share of the gap.
-const STALL: (usize, f64) = (32, 1e-3);
-const MAX_ITERATIONS: usize = 10_000;
+pub(crate) const STALL: (usize, f64) = (32, 1e-3);
+pub(crate) const MAX_ITERATIONS: usize = 10_000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Options {

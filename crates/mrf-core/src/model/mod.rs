@@ -29,7 +29,8 @@ pub use incidence::Incidence;
 pub use sums::compensated_sum;
 
 use crate::{
-    CostRange, Costs, Factor, Grid, Label, LabelCost, LabelSets, ModelError, Pairwise, memory,
+    CostRange, Costs, Factor, Grid, Label, LabelCost, LabelSets, ModelError, Pairwise, Workers,
+    memory, with_stored,
 };
 
 /// The most variables that a model can have.
@@ -146,6 +147,31 @@ impl Model {
         let start = self.label_sets.span(variable).start;
         let position = self.label_sets.position(variable, label);
         position.map_or(f64::INFINITY, |position| self.unary.get(start + position))
+    }
+
+    /// The first of the labels of `variable` with the least unary cost; 0 if it is masked.
+    pub fn cheapest_label(&self, variable: usize) -> Label {
+        if self.is_masked(variable) {
+            return 0;
+        }
+        let position = with_stored!(self.unary, costs => {
+            let costs = &costs[self.label_sets.span(variable)];
+            let least = costs.iter().fold(costs[0], |least, &cost| if cost < least { cost } else { least });
+            costs.iter().position(|&cost| cost == least)
+        });
+        self.label_sets.label(variable, position.unwrap_or(0))
+    }
+
+    /// [`Self::cheapest_label`] of every variable.
+    pub fn cheapest_labels(&self, workers: Workers) -> Result<Vec<Label>, ModelError> {
+        const TASK: usize = 1 << 14;
+        let mut labels = memory::zeros(self.variable_count())?;
+        workers.for_each(labels.chunks_mut(TASK).enumerate(), |(task, labels)| {
+            for (variable, label) in (task * TASK..).zip(labels) {
+                *label = self.cheapest_label(variable);
+            }
+        });
+        Ok(labels)
     }
 
     /// The unary costs as an array of [`Self::shape`] and a label axis.

@@ -76,11 +76,7 @@ impl<'a> Descent<'a> {
                 .map(|init| init[variable])
                 .filter(|&label| sets.position(variable, label).is_some());
             let cost = |label| model.unary_cost(variable, label);
-            let cheapest = || {
-                sets.labels(variable)
-                    .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
-            };
-            *label = given.or_else(cheapest).unwrap_or_default();
+            *label = given.unwrap_or_else(|| model.cheapest_label(variable));
             is_infeasible |= sets
                 .labels(variable)
                 .all(|label| cost(label) == f64::INFINITY);

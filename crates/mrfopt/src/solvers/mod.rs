@@ -3,6 +3,7 @@
 mod auto;
 mod options;
 
+use dualdecomp::Trws;
 use graphcut::{Expansion, GraphCut, Swap};
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 use mrf_exact::Elimination;
@@ -85,6 +86,21 @@ pub static SOLVERS: &[SolverEntry] = &[
         build: |_| Ok(Box::new(Swap)),
     },
     SolverEntry {
+        name: "trws",
+        takes: "any model",
+        gives: "a labelling, and a bound that is usually close to it",
+        options: &[SolverOption {
+            name: "tighten",
+            default: "false",
+            meaning: "whether to add triplets and frustrated cycles once the bound stalls",
+        }],
+        build: |given| {
+            Ok(Box::new(Trws {
+                tighten: given.switch("tighten")?,
+            }))
+        },
+    },
+    SolverEntry {
         name: "icm",
         takes: "any model",
         gives: "a local minimum, and no bound",
@@ -125,6 +141,12 @@ impl Candidate for Expansion {
 impl Candidate for Swap {
     fn memory(&self, model: &Model) -> Result<usize, SolveError> {
         Swap::memory(self, model)
+    }
+}
+
+impl Candidate for Trws {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Ok(Trws::memory(self, model))
     }
 }
 

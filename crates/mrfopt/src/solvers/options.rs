@@ -85,6 +85,17 @@ impl<'a> Given<'a> {
             .1
     }
 
+    pub(super) fn switch(&self, name: &'static str) -> Result<bool, ChoiceError> {
+        let text = self.text(name);
+        text.to_lowercase()
+            .parse()
+            .map_err(|_| ChoiceError::BadValue {
+                name,
+                value: text.to_owned(),
+                rule: "true or false",
+            })
+    }
+
     pub(super) fn count(&self, name: &'static str) -> Result<u64, ChoiceError> {
         let number = self
             .text(name)

@@ -1,0 +1,79 @@
+//! What the messages say about the model, beside a bound and a labelling.
+
+use std::collections::HashMap;
+
+use mrf_core::{Control, Edge, Model, SolveError, memory};
+
+use super::Lanes;
+use super::engine::{Pass, Sent};
+use crate::reparametrize::reparametrize;
+use crate::terms::vector::{add, normalize};
+use crate::trws::NAME;
+
+impl Lanes {
+    /// One more iteration, with its messages shown to `watch`.
+    fn watch(&mut self, watch: &mut dyn FnMut(Pass, Sent<'_>)) -> Result<(), SolveError> {
+        let mut control = Control::new();
+        let engine = self
+            .engine(&mut control.start_job(NAME)?)?
+            .expect("nothing interrupts it");
+        for pass in [Pass::Forward, Pass::Backward] {
+            engine.watch(pass, &mut |sent| watch(pass, sent))?;
+        }
+        Ok(())
+    }
+
+    /// Each variable's unary costs and the messages that it receives, above their least.
+    pub(crate) fn min_marginals(&mut self) -> Result<Vec<f64>, SolveError> {
+        let (labels, total) = (self.model.label_count(), self.model.label_sets().total());
+        memory::require(total.saturating_mul(size_of::<f64>()))?;
+        let mut beliefs = memory::zeros(total)?;
+        self.model.unary().read(0, &mut beliefs);
+        self.watch(&mut |_, sent| {
+            add(
+                &mut beliefs[sent.receiver * labels..][..labels],
+                sent.message,
+            )
+        })?;
+        for (variable, belief) in beliefs.chunks_exact_mut(labels).enumerate() {
+            if self.model.is_masked(variable) {
+                belief.fill(0.0);
+            }
+            normalize(belief);
+        }
+        Ok(beliefs)
+    }
+
+    /// The given model after the moves of a backward pass, whose bound is the sum of its terms' minima.
+    pub(crate) fn reparametrized(&mut self) -> Result<Model, SolveError> {
+        let (given, model) = (self.given.clone(), self.model.clone());
+        let labels = model.label_count();
+        let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+        memory::require((edges * labels).saturating_mul((labels + 2) * size_of::<f64>()))?;
+        // A graph that was found to be a grid has its edges merged and renumbered.
+        let is_regridded = given.as_grid().is_none() && model.as_grid().is_some();
+        let key = |edge: Edge| match is_regridded {
+            true => (edge.first.min(edge.second), edge.first.max(edge.second)),
+            false => (edge.direction, edge.index),
+        };
+        let (mut moved, mut places) = (Vec::new(), HashMap::new());
+        self.watch(&mut |pass, sent| {
+            if pass == Pass::Backward {
+                places.insert(key(sent.edge), (sent.receiver, moved.len()));
+                moved.extend(
+                    sent.given
+                        .iter()
+                        .copied()
+                        .chain(sent.message.iter().map(|cost| -cost)),
+                );
+            }
+        })?;
+        Ok(reparametrize(&given, |source, added| {
+            let Some(edge) = source.edge else { return };
+            if let Some((receiver, start)) = places.remove(&key(edge)) {
+                added.copy_from_slice(&moved[start..][..2 * labels]);
+                added.rotate_left(if receiver == edge.first { labels } else { 0 });
+            }
+        })?)
+    }
+}

@@ -1,0 +1,54 @@
+//! The solver `trws`.
+
+use mrf_core::{Control, Model, Solution, SolveError, Solver};
+
+use crate::Dual;
+use crate::general::General;
+use crate::lanes::Lanes;
+
+pub(crate) const NAME: &str = "trws";
+
+/// Sequential tree-reweighted message passing (Kolmogorov, 2006), for any model.
+///
+/// An iteration is a pass over the variables and one back, and never lowers the bound. Trees are
+/// solved exactly. It ends when 32 iterations close less than a thousandth of the gap.
+/// [`Dual`] is the same solver with its messages kept.
+///
+/// ```
+/// use dualdecomp::Trws;
+/// use dualdecomp::mrf_core::ndarray::array;
+/// use dualdecomp::mrf_core::{Control, Model, Pairwise, Solver};
+///
+/// let unary = array![[[0, 4, 9], [3, 2, 9]], [[9, 0, 4], [9, 9, 0]]];
+/// let model = Model::grid(&unary, Pairwise::truncated_linear(2.0)).weight(2.0).build()?;
+/// let solution = Trws::default().solve(&model, &mut Control::new().gap(1e-3))?;
+/// assert_eq!((solution.energy, solution.optimal), (10.0, true));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Trws {
+    /// Whether to add triplets and frustrated cycles once the ascent stalls, which can raise the
+    /// bound beyond the linear relaxation's. It uses the slower engine, in floats, on every model.
+    pub tighten: bool,
+}
+
+impl Trws {
+    /// An estimate of the bytes that solving takes beside the model.
+    pub fn memory(&self, model: &Model) -> usize {
+        if self.may_use_lanes(model) {
+            Lanes::memory(model)
+        } else {
+            General::memory(model)
+        }
+    }
+
+    pub(crate) fn may_use_lanes(&self, model: &Model) -> bool {
+        !self.tighten && Lanes::suits(model)
+    }
+}
+
+impl Solver for Trws {
+    fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
+        Dual::new(model.clone(), *self).solve(control)
+    }
+}
