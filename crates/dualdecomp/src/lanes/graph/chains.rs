@@ -14,7 +14,7 @@ use super::order::Order;
 /// The arc at the end of a chain.
 pub(super) const NO_ARC: u32 = u32::MAX;
 /// A group has at most this many slots, unless it is one variable.
-pub(super) const GROUP: usize = 128;
+const GROUP: usize = 64;
 /// A graph with this many edges and labels has two parts, and twice as many for each 16 times that.
 const SPLIT_WORK: usize = 1 << 18;
 

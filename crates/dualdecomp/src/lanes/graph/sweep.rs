@@ -9,12 +9,15 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use mrf_core::Workers;
 use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
 
-use super::chains::{GROUP, Part};
+use super::chains::Part;
 use super::records::Records;
 use crate::lanes::engine::{POLL, Pass, Rounded};
 use crate::lanes::kernel::least;
 use crate::lanes::number::{MAX_LANES, Number, Tally, Vector, divide, load, splat, store};
 use crate::lanes::transpose::{record_len, to_block, to_records};
+
+/// The records between asking for a message and reading it.
+const PREFETCH: usize = 128;
 
 /// Sees a slot, what it gave to its chain less the constant taken out, and the message that it sent.
 pub(super) type Watch<'a, T> = dyn FnMut(usize, &[T], &[T]) + 'a;
@@ -87,10 +90,10 @@ impl<'a, T: Number> Sweep<'a, T> {
         let (lanes, len) = (Vector::<T, S>::LEN, record_len(self.rounded.labels));
         let (ahead, first) = (self.pass as usize, self.part.starts[group.start] as usize);
         let starts = &self.part.starts[group.start..=group.end];
-        // The next group's messages from ahead lie about as far on as its slots do.
+        // The messages from ahead of later slots lie about as far on as those slots do.
         let next = match self.pass {
-            Pass::Forward => GROUP * len,
-            Pass::Backward => (GROUP * len).wrapping_neg(),
+            Pass::Forward => PREFETCH * len,
+            Pass::Backward => (PREFETCH * len).wrapping_neg(),
         };
         // A vector that is longer than a record spills into the next, which is written later.
         for label in (0..len)

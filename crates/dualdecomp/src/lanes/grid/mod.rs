@@ -3,6 +3,7 @@
 mod cell;
 mod layout;
 mod panel;
+mod pipeline;
 mod seam;
 mod sweep;
 
@@ -14,6 +15,7 @@ use super::number::Number;
 use layout::Layout;
 pub(super) use layout::Raster;
 use panel::Panel;
+use pipeline::pipeline;
 use seam::Seam;
 use sweep::{Sweep, Task};
 
@@ -96,8 +98,7 @@ impl<T: Number> GridEngine<T> {
         }))
     }
 
-    /// Runs `work` on the panels, beginning in the order of `pass`. Since a panel waits only for
-    /// those before it, any number of threads will do. `None` if any was interrupted.
+    /// Runs a pass of `work` on each panel. `None` if any was interrupted.
     fn pipeline<R: Send>(
         &mut self,
         pass: Pass,
@@ -108,11 +109,7 @@ impl<T: Number> GridEngine<T> {
         self.shared.seams[pass as usize]
             .iter_mut()
             .for_each(Seam::reset);
-        let mut panels: Vec<_> = self.panels.iter_mut().collect();
-        if pass == Pass::Backward {
-            panels.reverse();
-        }
-        let results = run.map(panels, |panel, interrupt| {
+        let results = pipeline(&mut self.panels, pass, run, |panel, interrupt| {
             work(&self.shared, panel, interrupt).inspect_err(|_| interrupt.raise())
         });
         Ok(results
@@ -215,7 +212,7 @@ impl<T: Number> Engine for GridEngine<T> {
             let mut choosing = shared.sweep(panel.number, after)?;
             let mut sums = Buffer::zeros(len * band * lanes * shared.rounded.labels, Workers::ONE)?;
             let mut labels = memory::zeros(steps * band * lanes)?;
-            let fronts = &fronts[looks.nth(0..fronts.len(), panel.number)];
+            let fronts = &fronts[panel.number];
             let interrupted = &mut || interrupt.is_raised();
             for (steps, front) in segments().zip(fronts).rev() {
                 looking.front.copy_from(front);
@@ -235,11 +232,11 @@ impl<T: Number> Engine for GridEngine<T> {
                     return Ok(None);
                 }
             }
-            Ok(Some((panel.number, labels)))
+            Ok(Some(labels))
         })?;
-        for (panel, chosen) in chosen.iter().flatten() {
+        for (panel, chosen) in chosen.iter().flatten().enumerate() {
             for (block, chosen) in chosen.chunks_exact(lanes).enumerate() {
-                let (lanes, cell) = self.shared.layout.cells(*panel, block);
+                let (lanes, cell) = self.shared.layout.cells(panel, block);
                 lanes.for_each(|lane| labels[cell(lane)] = chosen[lane].into() as Label);
             }
         }

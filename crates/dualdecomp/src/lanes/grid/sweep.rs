@@ -170,7 +170,7 @@ impl<'a, T: Number> Sweep<'a, T> {
             for (number, (&to, ring)) in directions.iter().zip(&mut self.front.0).enumerate() {
                 let place = block as u32 % layout.distance(to) as u32;
                 lines[number] = &mut ring[place as usize * block_len..][..block_len];
-                crossing.receive(simd, number, to, column, lines[number]);
+                crossing.receive(number, to, column, lines[number]);
             }
             let lines = &mut lines[..directions.len()];
 
@@ -242,15 +242,8 @@ struct Crossing<'a> {
 impl Crossing<'_> {
     /// Moves the messages for `column` into their receivers' lanes.
     #[inline(always)]
-    fn receive<T: Number, S: Simd>(
-        &self,
-        simd: S,
-        number: usize,
-        to: Direction,
-        column: usize,
-        line: &mut [T],
-    ) {
-        let (lanes, band) = (Vector::<T, S>::LEN, self.layout.band);
+    fn receive<T: Number>(&self, number: usize, to: Direction, column: usize, line: &mut [T]) {
+        let Layout { lanes, band, .. } = *self.layout;
         let across = to.across(self.pass);
         if column.wrapping_add_signed(-across) < band {
             return;
@@ -266,18 +259,16 @@ impl Crossing<'_> {
             Some(seam) if row < self.layout.raster.rows => seam.message(number, row, place),
             _ => &[],
         };
+        let entry = if across > 0 {
+            line.copy_within(..line.len() - 1, 1);
+            0
+        } else {
+            line.copy_within(1.., 0);
+            lanes - 1
+        };
         for (label, costs) in line.chunks_exact_mut(lanes).enumerate() {
-            let entering = T::wrap(
-                message
-                    .get(label)
-                    .map_or(0, |cost| cost.load(Ordering::Relaxed)),
-            );
-            let vector = load(simd, costs, 0);
-            match across > 0 {
-                true => vector.shift_elements_right::<1>(entering),
-                false => vector.shift_elements_left::<1>(entering),
-            }
-            .store_slice(costs);
+            let entering = message.get(label).map(|cost| cost.load(Ordering::Relaxed));
+            costs[entry] = T::wrap(entering.unwrap_or(0));
         }
     }
 
