@@ -5,7 +5,6 @@ mod dual;
 mod general;
 mod lanes;
 mod reparametrize;
-#[allow(dead_code, reason = "the solvers that use it are on their way")]
 mod rounding;
 #[allow(dead_code, reason = "the solvers that use it are on their way")]
 mod terms;

@@ -38,6 +38,13 @@ impl Ascent {
         })
     }
 
+    /// Follows a change to the list of terms. New terms may join the parts, so they are given up.
+    pub(super) fn reschedule(&mut self) -> Result<(), OutOfMemory> {
+        self.terms.reindex();
+        self.schedule = Schedule::new(&self.terms, &self.added, &[])?;
+        Ok(())
+    }
+
     /// Returns the bound after it, which rounding may have raised; `None` if it was interrupted.
     pub(super) fn pass(&mut self, direction: Direction, run: &mut Run<'_>) -> Option<f64> {
         let mut bound = self.settled;

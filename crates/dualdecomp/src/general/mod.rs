@@ -7,6 +7,7 @@ pub(crate) mod progress;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod tighten;
 
 use std::collections::HashMap;
 
@@ -19,9 +20,14 @@ use crate::terms::vector::{INFINITY, update};
 use ascent::Ascent;
 use pass::Direction;
 use progress::Progress;
+use tighten::Tightening;
 
 /// The ascent has stalled when so many iterations close at most this share of the gap.
 pub(crate) const STALL: (usize, f64) = (32, 1e-3);
+/// The share at which tightening takes over.
+const HANDOVER_SHARE: f64 = 5e-2;
+const EXPLORE: usize = 1;
+const FINAL: usize = 8;
 pub(crate) const MAX_ITERATIONS: usize = 10_000;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -35,6 +41,8 @@ pub(crate) struct Options {
 pub(crate) struct General {
     options: Options,
     ascent: Ascent,
+    /// It goes on from a copy of `ascent` once that has stalled.
+    tightening: Option<Box<Tightening>>,
     rounding: Rounding,
     progress: Progress,
     lower_bound: f64,
@@ -123,6 +131,7 @@ impl General {
         start(&terms, &mut added);
         Ok(Self {
             options,
+            tightening: None,
             rounding: Rounding::new(&terms)?,
             lower_bound: terms.lower_bound(&added),
             ascent: Ascent::new(terms, added, &part_sizes)?,
@@ -135,7 +144,11 @@ impl General {
     /// the best labelling with it costs than the best of all. On a forest that is exact, and
     /// elsewhere an estimate. It is `+inf` for a label that is in no feasible labelling.
     pub(crate) fn min_marginals(&self) -> Result<Vec<f64>, SolveError> {
-        Ok(self.ascent.min_marginals()?)
+        let tightened = self
+            .tightening
+            .as_ref()
+            .map(|tightening| &tightening.ascent);
+        Ok(tightened.unwrap_or(&self.ascent).min_marginals()?)
     }
 
     /// The model with the costs moved as the messages say, without what tightening added.
@@ -149,22 +162,86 @@ impl General {
         })?)
     }
 
+    /// One iteration on the model's own terms.
+    fn ascend(&mut self, run: &mut Run<'_>) -> Step {
+        let backward = self.ascent.pass(Direction::Backward, run);
+        let Some(bound) = backward.and_then(|_| self.ascent.pass(Direction::Forward, run)) else {
+            return Step::Continue;
+        };
+        self.progress.record(bound);
+        let is_exact = self.ascent.terms.core().is_empty() || bound == INFINITY;
+        let share = if self.options.tighten {
+            HANDOVER_SHARE
+        } else {
+            STALL.1
+        };
+        let has_stalled = self.progress.iterations() >= MAX_ITERATIONS
+            || self
+                .progress
+                .has_stalled(self.rounding.energy(), STALL.0, share);
+        if is_exact || has_stalled || self.progress.is_check_due() {
+            self.check(run);
+        }
+        if is_exact || (has_stalled && !self.options.tighten) {
+            return Step::Converged;
+        }
+        if has_stalled {
+            self.tightening = Some(Box::new(Tightening::new(&self.ascent)));
+        }
+        Step::Continue
+    }
+
+    /// How far the bound may yet rise, or a guess at that.
+    fn gap(&self) -> f64 {
+        let gap = self.rounding.energy() - self.progress.bound();
+        if gap.is_finite() {
+            gap
+        } else {
+            1.0 + self.progress.bound().abs()
+        }
+    }
+
     /// Renews the bound and the labelling.
     fn check(&mut self, run: &mut Run<'_>) {
-        let (Ascent { terms, added, .. }, init) = (&self.ascent, run.init());
+        let (Ascent { terms, added, .. }, rounding) = (&self.ascent, &mut self.rounding);
+        if let Some(labels) = run.init() {
+            rounding.offer(terms, labels);
+        }
         let poll = &mut || run.is_interrupted();
-        if let Some(bound) = terms.lower_bound_in(added, self.rounding.buffer(), poll) {
-            self.lower_bound = self.lower_bound.max(bound);
+        let bound = match &mut self.tightening {
+            Some(tightening) => tightening.lower_bound(rounding.buffer(), poll),
+            None => terms.lower_bound_in(added, rounding.buffer(), poll),
+        };
+        match &mut self.tightening {
+            Some(tightening) => {
+                tightening.round(terms, rounding, poll);
+                (0..EXPLORE).for_each(|_| _ = rounding.explore(terms, poll));
+            }
+            None => _ = rounding.round(terms, added, poll),
         }
-        if let Some(labels) = init {
-            self.rounding.offer(terms, labels);
-        }
-        self.rounding.round(terms, added, poll);
-        if self.rounding.is_infeasible() {
-            self.lower_bound = INFINITY;
-        }
+        let bound = if rounding.is_infeasible() {
+            Some(INFINITY)
+        } else {
+            bound
+        };
+        self.lower_bound = bound.into_iter().fold(self.lower_bound, f64::max);
         self.progress.note_check();
         self.has_new_labels = true;
+    }
+
+    /// Local search, until it fails several times in a row.
+    fn explore(&mut self, run: &mut Run<'_>) {
+        let (mut failures, poll) = (0, &mut || run.is_interrupted());
+        for _ in 0..8 * FINAL {
+            failures = if self.rounding.explore(&self.ascent.terms, poll) {
+                0
+            } else {
+                failures + 1
+            };
+            if failures == FINAL || poll() {
+                break;
+            }
+        }
     }
 }
 
@@ -177,24 +254,35 @@ fn terms_by_origin(terms: &Terms) -> HashMap<usize, usize> {
 impl State for General {
     fn step(&mut self, run: &mut Run<'_>) -> Result<Step, SolveError> {
         self.has_new_labels = false;
-        let backward = self.ascent.pass(Direction::Backward, run);
-        let Some(bound) = backward.and_then(|_| self.ascent.pass(Direction::Forward, run)) else {
-            return Ok(Step::Continue);
-        };
-        self.progress.record(bound);
-        let is_done = self.ascent.terms.core().is_empty()
-            || bound == INFINITY
-            || self.progress.iterations() >= MAX_ITERATIONS
-            || self
-                .progress
-                .has_stalled(self.rounding.energy(), STALL.0, STALL.1);
-        if is_done || self.progress.is_check_due() {
-            self.check(run);
-        }
-        Ok(if is_done && !run.is_interrupted() {
-            Step::Converged
+        let gap = self.gap();
+        let step = if let Some(tightening) = &mut self.tightening {
+            let Some(bound) = tightening.iterate(gap, &mut || run.is_interrupted())? else {
+                return Ok(Step::Continue);
+            };
+            self.progress.record(bound);
+            let is_done =
+                bound == INFINITY || tightening.is_done(&self.ascent.terms, self.rounding.energy());
+            if is_done || tightening.is_between_rounds() {
+                self.check(run);
+            }
+            if is_done {
+                Step::Converged
+            } else {
+                Step::Continue
+            }
         } else {
+            self.ascend(run)
+        };
+        if step == Step::Converged
+            && !self.ascent.terms.core().is_empty()
+            && self.lower_bound < INFINITY
+        {
+            self.explore(run);
+        }
+        Ok(if run.is_interrupted() {
             Step::Continue
+        } else {
+            step
         })
     }
 

@@ -3,7 +3,7 @@
 use crate::terms::{Form, Terms};
 
 /// The least work of a part, so that starting a thread is worth it.
-const PART_WORK: usize = 1 << 17;
+const PART_WORK: usize = 1 << 18;
 const MAX_PARTS: usize = 32;
 /// At most one in so many variables is in the separator, which one thread works on.
 const SEPARATOR_SHARE: usize = 12;
@@ -14,7 +14,7 @@ const SEPARATOR_SHARE: usize = 12;
 pub(super) fn split(terms: &Terms) -> (Vec<u32>, Vec<usize>) {
     let core = terms.core();
     let has_wide_term = (0..terms.term_count()).any(|term| terms.form(term) == Form::Wide);
-    let most = ((terms.total_work() + 8 * terms.slot_count()) / PART_WORK)
+    let most = (terms.pass_work() / PART_WORK)
         .min(MAX_PARTS)
         .min(core.len());
     if most < 2 || has_wide_term {

@@ -66,7 +66,7 @@ impl Search {
         poll: Poll<'_>,
     ) -> Outcome {
         let is_hard = std::mem::take(&mut self.is_hard);
-        let mut budget = (terms.total_work() + 16 * terms.slot_count()).saturating_mul(40);
+        let mut budget = terms.pass_work().saturating_mul(40);
         if is_urgent {
             budget = budget.saturating_add(self.allowance);
             self.allowance = (2 * self.allowance).min(MAX_ALLOWANCE);

@@ -77,10 +77,21 @@ impl Terms {
         if let Kind::Own { start } = self.kinds[term] {
             return start;
         }
-        let (mut own, layout) = (take(&mut self.own), self.layout(term));
-        let (start, last) = (own.len(), layout.arity() - 1);
-        own.resize(start + table::size(layout), 0.0);
-        for (number, line) in own[start..]
+        let (start, mut own) = (self.own.len(), take(&mut self.own));
+        self.append_table(term, &mut own);
+        (self.own, self.kinds[term]) = (own, Kind::Own { start });
+        start
+    }
+
+    /// Writes the costs of `term` out, with the last variable varying fastest.
+    pub(crate) fn append_table(&self, term: usize, tables: &mut Vec<f64>) {
+        let (layout, len) = (self.layout(term), self.table_len(term));
+        if let Kind::Own { start } = self.kinds[term] {
+            return tables.extend_from_slice(&self.own[start..][..len]);
+        }
+        let (start, last) = (tables.len(), layout.arity() - 1);
+        tables.resize(start + len, 0.0);
+        for (number, line) in tables[start..]
             .chunks_exact_mut(layout.count(last))
             .enumerate()
         {
@@ -96,8 +107,32 @@ impl Terms {
                 line,
             );
         }
-        (self.own, self.kinds[term]) = (own, Kind::Own { start });
-        start
+    }
+
+    /// The costs in `block` of each labelling of the scope of `term`, in the order of its table.
+    #[inline(always)]
+    pub(crate) fn outer_sum<'a>(
+        &self,
+        term: usize,
+        block: &'a [f64],
+        buffer: &'a mut Vec<f64>,
+    ) -> &'a [f64] {
+        table::outer_sum(self.layout(term), 0..self.slots(term).len(), block, buffer)
+    }
+
+    /// Swaps the variables of a pair, also in a dual point. [`Self::slots_at`] then names the right
+    /// terms but the wrong slots, until [`Self::reindex`].
+    pub(crate) fn reverse_pair(&mut self, term: usize, added: &mut [f64]) {
+        let (start, slot) = (self.own_table(term), self.slots(term).start);
+        let [rows, columns] = [slot, slot + 1].map(|slot| self.vector(slot).len());
+        let table = &mut self.own[start..][..rows * columns];
+        let costs = table.to_vec();
+        for (index, cost) in costs.into_iter().enumerate() {
+            table[index % columns * rows + index / columns] = cost;
+        }
+        added[self.block(term)].rotate_left(rows);
+        self.slot_variables.swap(slot, slot + 1);
+        self.slot_starts[slot + 1] = self.slot_starts[slot] + columns;
     }
 
     /// Appends a term of no cost over two variables of the core, and returns its number.

@@ -62,6 +62,11 @@ impl Terms {
         self.total_work
     }
 
+    /// [`Self::total_work`], and as many costs as the look-ups of a pass are worth.
+    pub(crate) fn pass_work(&self) -> usize {
+        self.total_work.saturating_add(16 * self.slot_count())
+    }
+
     /// How many variables to work on between two questions whether to stop.
     pub(crate) fn stride(&self) -> usize {
         let each = self.total_work / self.variable_count().max(1);

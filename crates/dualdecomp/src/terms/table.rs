@@ -104,7 +104,7 @@ pub(super) fn size(layout: Layout<'_>) -> usize {
 
 /// The added costs of every labelling of `places`, with the last varying fastest.
 #[inline(always)]
-fn outer_sum<'a>(
+pub(super) fn outer_sum<'a>(
     layout: Layout<'_>,
     places: Range<usize>,
     block: &'a [f64],
