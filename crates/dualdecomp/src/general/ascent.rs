@@ -8,7 +8,7 @@ use mrf_core::{Run, compensated_sum};
 use super::pass::{Direction, Pass, Workspace, take_marginal};
 use super::schedule::Schedule;
 use crate::rounding::Poll;
-use crate::terms::vector::{INFINITY, add, forbid_undefined, normalize, room, update};
+use crate::terms::vector::{add, forbid_undefined, normalize, room, update};
 use crate::terms::{Scratch, Tallies, Terms};
 
 #[derive(Debug, Clone)]
@@ -43,6 +43,12 @@ impl Ascent {
         self.terms.reindex();
         self.schedule = Schedule::new(&self.terms, &self.added, &[])?;
         Ok(())
+    }
+
+    /// A pass in each direction; see [`Self::pass`].
+    pub(super) fn iterate(&mut self, run: &mut Run<'_>) -> Option<f64> {
+        self.pass(Direction::Backward, run)?;
+        self.pass(Direction::Forward, run)
     }
 
     /// Returns the bound after it, which rounding may have raised; `None` if it was interrupted.
@@ -172,27 +178,27 @@ fn eliminate_trees(terms: &Terms, added: &mut [f64]) -> f64 {
         .map(|&variable| variable as usize)
         .enumerate()
     {
-        let (vector, mut heir) = (room(&mut buffer, terms.sets().count(variable)), None);
-        for slot in terms.slots_at(variable).iter().map(|&slot| slot as usize) {
-            if is_root_of_tree(terms, slot) {
-                let (term, place) = terms.term_of(slot);
-                terms.min_marginal(term, place, &added[terms.block(term)], vector, scratch);
-                take_marginal(&mut added[terms.vector(slot)], vector);
-            } else {
-                heir = Some(terms.vector(slot));
-            }
+        let vector = room(&mut buffer, terms.sets().count(variable));
+        let slots = terms.slots_at(variable).iter().map(|&slot| slot as usize);
+        for slot in slots.clone().filter(|&slot| is_root_of_tree(terms, slot)) {
+            let (term, place) = terms.term_of(slot);
+            terms.min_marginal(term, place, &added[terms.block(term)], vector, scratch);
+            take_marginal(&mut added[terms.vector(slot)], vector);
         }
         if rank < terms.peeled() {
-            if let Some(heir) = heir.clone() {
-                update(&mut added[heir], vector, |cost, _| {
-                    if cost == INFINITY { cost } else { 0.0 }
-                });
+            // There are several only if the belief is 0 at one label and `+inf` at the others.
+            let heirs = slots
+                .filter(|&slot| !terms.is_last(slot))
+                .map(|slot| terms.vector(slot));
+            for heir in heirs.clone() {
+                added[heir]
+                    .iter_mut()
+                    .filter(|cost| cost.is_finite())
+                    .for_each(|cost| *cost = 0.0);
             }
             terms.belief(variable, added, vector);
             kept.push(normalize(vector));
-            if let Some(heir) = heir {
-                added[heir].copy_from_slice(vector);
-            }
+            heirs.for_each(|heir| added[heir].copy_from_slice(vector));
         }
     }
     compensated_sum(kept.into_iter())

@@ -185,6 +185,21 @@ impl Pass<'_> {
                     out,
                 );
             }
+            Route::Binary {
+                table: start,
+                arity,
+                place,
+            } if count == 2 => {
+                let (place, block) = (
+                    usize::from(place),
+                    &self.added[link.other as usize - self.offset..],
+                );
+                match arity {
+                    3 => binary_marginal::<3>(table(start), block, place, out),
+                    _ => binary_marginal::<4>(table(start), block, place, out),
+                }
+            }
+            Route::Binary { .. } => unreachable!("its variables have two labels"),
             Route::Any { slot } => {
                 let block = terms.block(terms.term_of(slot as usize).0);
                 let (block, marginal) = (
@@ -202,6 +217,38 @@ impl Pass<'_> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn binary_marginal<const ARITY: usize>(
+    table: &[f64],
+    block: &[f64],
+    place: usize,
+    out: &mut [f64],
+) {
+    let (table, block) = (&table[..1 << ARITY], &block[..2 * ARITY]);
+    // Each call has a constant place, and so unrolls to straight code.
+    out.copy_from_slice(&match place {
+        0 => binary_marginal_at::<ARITY>(table, block, 0),
+        1 => binary_marginal_at::<ARITY>(table, block, 1),
+        2 => binary_marginal_at::<ARITY>(table, block, 2),
+        _ => binary_marginal_at::<ARITY>(table, block, ARITY - 1),
+    });
+}
+
+#[inline(always)]
+fn binary_marginal_at<const ARITY: usize>(table: &[f64], block: &[f64], place: usize) -> [f64; 2] {
+    let mut least = [INFINITY; 2];
+    for (index, mut cost) in table.iter().copied().enumerate() {
+        let label = |at: usize| index >> (ARITY - 1 - at) & 1;
+        for at in 0..ARITY {
+            if at != place {
+                cost += block[2 * at + label(at)];
+            }
+        }
+        least[label(place)] = lesser(cost, least[label(place)]);
+    }
+    least
 }
 
 /// Moves a term's min-marginal out of it. A label that was ruled out stays so.

@@ -38,7 +38,7 @@ pub(super) struct Node {
 pub(super) struct Link {
     /// Where the slot's vector begins.
     pub(super) own: u32,
-    /// In a pair, where the other slot's begins.
+    /// In a pair, where the other slot's begins, and otherwise where the term's block does.
     pub(super) other: u32,
     pub(super) route: Route,
 }
@@ -57,6 +57,12 @@ pub(super) enum Route {
     Columns {
         table: u32,
         rows: u32,
+    },
+    /// One of [`Terms::own_tables`], over three or four variables with two labels.
+    Binary {
+        table: u32,
+        arity: u8,
+        place: u8,
     },
     Any {
         slot: u32,
@@ -141,8 +147,11 @@ impl Schedule {
 impl Link {
     fn new(terms: &Terms, slot: usize) -> Self {
         let (term, place) = terms.term_of(slot);
-        let other = terms.vector(if place == 0 { slot + 1 } else { slot - 1 });
-        let (is_pair, count) = (terms.slots(term).len() == 2, other.len() as u32);
+        let slots = terms.slots(term);
+        let other = terms.vector(slots.start + usize::from(slots.len() == 2 && place == 0));
+        let is_binary =
+            || slots.len() <= 4 && slots.clone().all(|slot| terms.vector(slot).len() == 2);
+        let (is_pair, count) = (slots.len() == 2, other.len() as u32);
         let route = match terms.form(term) {
             Form::Potts(penalty) => Route::Potts { penalty },
             Form::Own(start) if is_pair && start <= u32::MAX as usize => match place {
@@ -154,6 +163,11 @@ impl Link {
                     table: start as u32,
                     rows: count,
                 },
+            },
+            Form::Own(start) if is_binary() && start <= u32::MAX as usize => Route::Binary {
+                table: start as u32,
+                arity: slots.len() as u8,
+                place: place as u8,
             },
             _ => Route::Any { slot: slot as u32 },
         };

@@ -112,7 +112,7 @@ fn no_pass_lowers_the_bound() {
             max_variables: 12,
             ..Family::ANY
         },
-        |sample, _| {
+        |sample, draw| {
             let mut general =
                 General::new(&sample.model, Options::default(), Workers::ONE).unwrap();
             let mut control = Control::new();
@@ -125,6 +125,11 @@ fn no_pass_lowers_the_bound() {
                 let slack = 1e-13 * (magnitude(&general) + bound.abs().min(f64::MAX));
                 assert!(bound >= last - slack, "{last} fell to {bound}");
                 last = bound;
+                if direction == Direction::Forward && bound < INFINITY && draw.chance(0.5) {
+                    let gain = general.ascent.shake_hands(&mut || false).unwrap();
+                    assert!(gain >= -slack, "handshakes lost {gain}");
+                    last += gain;
+                }
             }
             let proved = general.ascent.terms.lower_bound(&general.ascent.added);
             assert!(

@@ -1,20 +1,17 @@
 //! A local move: the best labels of a random forest of variables, given all the others.
 
-use mrf_core::scattered;
-
 use super::Poll;
+use super::noise::Noise;
 use crate::terms::vector::{INFINITY, add, first_least, least, normalize, room};
 use crate::terms::{Form, Scratch, Terms, UNSET};
 
-/// A shake hits one in so many variables, or in twice or four times as many.
-const SHAKEN_SHARE: usize = 8;
 /// A tree grows by one of the latest so many neighbours that it met.
 const FRONT: usize = 16;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Forest {
-    /// The number of moves so far, which is all that their randomness depends on.
-    moves: usize,
+    /// About how many costs the present move has read.
+    work: usize,
     /// The variables of the forest, each after its parent, with its slot in the term that joins
     /// them and its label before the move.
     members: Vec<Member>,
@@ -36,80 +33,48 @@ struct Member {
 }
 
 impl Forest {
-    /// Never raises the energy of `positions`, but for rounding.
-    pub(super) fn polish(
+    /// Never raises the energy of `positions` unless `noise` has a temperature. Returns about how
+    /// many costs it read.
+    pub(super) fn improve(
         &mut self,
         terms: &Terms,
         positions: &mut [u32],
         buffer: &mut Vec<f64>,
+        noise: &mut Noise,
         poll: Poll<'_>,
-    ) {
-        self.load_costs(terms, positions);
-        self.solve(terms, positions, buffer, poll);
-    }
-
-    /// The same move, with some of the present labels forbidden.
-    pub(super) fn shake(
-        &mut self,
-        terms: &Terms,
-        positions: &mut [u32],
-        buffer: &mut Vec<f64>,
-        poll: Poll<'_>,
-    ) {
-        self.load_costs(terms, positions);
-        let count = terms.variable_count();
-        for number in 0..count.div_ceil(SHAKEN_SHARE << (self.moves / 4 % 3)) {
-            let variable = random(self.moves, number, count);
-            let costs = &mut self.costs[terms.sets().span(variable)];
-            costs[positions[variable] as usize] = INFINITY;
-        }
-        self.solve(terms, positions, buffer, poll);
-    }
-
-    fn load_costs(&mut self, terms: &Terms, positions: &[u32]) {
+    ) -> usize {
         terms.unaries().clone_into(&mut self.costs);
         terms.add_wide_ceilings(positions, &mut self.costs);
-    }
-
-    fn solve(
-        &mut self,
-        terms: &Terms,
-        positions: &mut [u32],
-        buffer: &mut Vec<f64>,
-        poll: Poll<'_>,
-    ) {
-        if positions.is_empty() || poll() {
-            return;
-        }
-        self.moves += 1;
-        self.grow(terms, positions);
+        self.work = self.costs.len() + terms.term_count() + 16 * positions.len() + 1;
+        self.grow(terms, positions, noise);
         let (members, stride) = (std::mem::take(&mut self.members), terms.stride());
         let added = room(buffer, terms.dual_len());
         let is_complete = members.rchunks(stride).all(|members| {
             members
                 .iter()
                 .rev()
-                .for_each(|&member| self.hand_up(terms, member, positions, added));
+                .for_each(|&member| self.hand_up(terms, member, positions, added, noise));
             !poll()
         });
         for &member in &members {
             positions[member.variable as usize] = match is_complete {
-                true => self.choose(terms, member, positions, added),
+                true => self.choose(terms, member, positions, added, noise),
                 false => member.position,
             };
         }
         self.members = members;
+        self.work
     }
 
     /// Takes each variable that it meets, and unsets it, if at most one of its terms is reached.
-    fn grow(&mut self, terms: &Terms, positions: &mut [u32]) {
+    fn grow(&mut self, terms: &Terms, positions: &mut [u32], noise: &mut Noise) {
         let count = positions.len();
         self.members.clear();
         self.is_reached.clear();
         self.is_reached.resize(terms.term_count(), false);
         self.is_seen.clear();
         self.is_seen.resize(count, false);
-        let (first, mut number) = (random(self.moves, 0, count), 0);
+        let first = noise.below(count);
         for root in (first..count).chain(0..first) {
             if std::mem::replace(&mut self.is_seen[root], true) {
                 continue;
@@ -117,8 +82,8 @@ impl Forest {
             self.queue.push(root as u32);
             while !self.queue.is_empty() {
                 // One of the latest, so that the work stays in the cache.
-                number += 1;
-                let back = random(self.moves, number, self.queue.len().min(FRONT));
+
+                let back = noise.below(self.queue.len().min(FRONT));
                 let variable = self.queue.swap_remove(self.queue.len() - 1 - back);
                 self.take_if_leaf(terms, variable, positions);
             }
@@ -130,13 +95,10 @@ impl Forest {
         let term_of = |slot: u32| terms.term_of(slot as usize).0;
         let mut reached = slots.clone().filter(|&slot| self.is_reached[term_of(slot)]);
         let parent_slot = reached.next();
-        let has_choice = terms
-            .unary(variable as usize)
-            .iter()
-            .filter(|&&cost| cost < INFINITY)
-            .nth(1)
-            .is_some();
-        if reached.next().is_some() || !has_choice || terms.model().is_masked(variable as usize) {
+        if reached.next().is_some()
+            || !terms.has_choice(variable as usize)
+            || terms.model().is_masked(variable as usize)
+        {
             return;
         }
         let position = std::mem::replace(&mut positions[variable as usize], UNSET);
@@ -172,9 +134,29 @@ impl Forest {
             &mut self.scratch,
         );
         add(costs, marginal);
+        let is_free = |&other: &u32| positions[other as usize] == UNSET;
+        let is_joint = terms
+            .scope(term)
+            .iter()
+            .filter(|other| is_free(other))
+            .nth(1)
+            .is_some();
+        self.work += 32
+            + if is_joint {
+                terms.work(term)
+            } else {
+                2 * costs.len()
+            };
     }
 
-    fn hand_up(&mut self, terms: &Terms, member: Member, positions: &[u32], added: &mut [f64]) {
+    fn hand_up(
+        &mut self,
+        terms: &Terms,
+        member: Member,
+        positions: &[u32],
+        added: &mut [f64],
+        noise: &mut Noise,
+    ) {
         let variable = member.variable as usize;
         for &slot in terms.slots_at(variable) {
             if Some(slot) != member.parent_slot && self.is_reached[terms.term_of(slot as usize).0] {
@@ -182,6 +164,7 @@ impl Forest {
             }
         }
         let costs = &mut self.costs[terms.sets().span(variable)];
+        noise.perturb(costs);
         if normalize(costs) == INFINITY {
             costs[member.position as usize] = 0.0;
         }
@@ -190,7 +173,14 @@ impl Forest {
         }
     }
 
-    fn choose(&mut self, terms: &Terms, member: Member, positions: &[u32], added: &[f64]) -> u32 {
+    fn choose(
+        &mut self,
+        terms: &Terms,
+        member: Member,
+        positions: &[u32],
+        added: &[f64],
+        noise: &mut Noise,
+    ) -> u32 {
         if let Some(slot) = member.parent_slot {
             self.gather(terms, slot as usize, positions, added);
         }
@@ -199,17 +189,8 @@ impl Forest {
             return member.position;
         }
         // Ties go either way, so that the moves cross plateaus.
-        let (before, after) =
-            costs.split_at(random(self.moves, member.variable as usize, costs.len()));
+        let (before, after) = costs.split_at(noise.below(costs.len()));
         let (_, best) = first_least(after.iter().chain(before).copied());
         ((best + before.len()) % costs.len()) as u32
     }
-}
-
-/// A number below `len` that looks random, and depends on the two others alone.
-fn random(stream: usize, number: usize, len: usize) -> usize {
-    let mixed = (number as u64 + 1)
-        .wrapping_add((stream as u64) << 32)
-        .wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    scattered((mixed ^ (mixed >> 29)) as usize, len)
 }

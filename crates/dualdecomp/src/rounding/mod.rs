@@ -1,17 +1,30 @@
 //! Good labellings from a dual point: a search that it guides, then local moves.
 
+mod anneal;
 mod crossover;
 mod domains;
 mod forest;
+mod noise;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use mrf_core::memory::{self, OutOfMemory};
 use mrf_core::{Label, Model, compensated_sum};
 
 use crate::terms::Terms;
 use crate::terms::vector::{INFINITY, first_least};
+use anneal::Annealing;
 use forest::Forest;
+use noise::Noise;
 use search::{Outcome, Search};
+
+/// The first temperature of a search, as a multiple of [`Rounding::stiffness`]. Later searches take
+/// turns with so many of its halvings.
+const HEAT: f64 = 1.0;
+const HEATS: usize = 3;
+/// In annealing, breaking a hard term costs this multiple of it.
+const PENALTY: f64 = 4.0;
 
 /// Tells long work whether to give up.
 pub(crate) type Poll<'a> = &'a mut dyn FnMut() -> bool;
@@ -26,6 +39,9 @@ pub(crate) struct Rounding {
     candidate: Vec<u32>,
     search: Search,
     forest: Forest,
+    noise: Noise,
+    /// The number of calls of [`Self::explore`].
+    explorations: usize,
     /// Has the shape of a dual point.
     buffer: Vec<f64>,
 }
@@ -43,6 +59,8 @@ impl Rounding {
             candidate: vec![0; count],
             search: Search::new(terms),
             forest: Forest::default(),
+            noise: Noise::default(),
+            explorations: 0,
             buffer: memory::zeros(terms.dual_len())?,
         };
         rounding.evaluate(terms);
@@ -115,18 +133,67 @@ impl Rounding {
             }
         }
         if terms.peeled() < terms.variable_count() {
-            self.polish_candidate(terms, 2, poll);
+            self.polish_candidate(terms, poll);
         }
         self.take_candidate(terms)
     }
 
-    /// Shakes the best labelling, polishes it, and takes over the regions where that is better.
-    pub(crate) fn explore(&mut self, terms: &Terms, poll: Poll<'_>) -> bool {
+    /// Heats the best labelling and cools it while reading about `effort` costs, and takes over the
+    /// regions where that is better. Hard terms get moves of forests too.
+    pub(crate) fn explore(&mut self, terms: &Terms, effort: usize, poll: Poll<'_>) -> bool {
+        if poll() {
+            return false;
+        }
+        let (turn, stiffness) = (self.explorations, self.stiffness(terms));
+        let hottest = HEAT * stiffness / (1 << (turn / 2 % HEATS)) as f64;
+        self.explorations += 1;
         self.candidate.copy_from_slice(&self.positions);
-        self.forest
-            .shake(terms, &mut self.candidate, &mut self.buffer, poll);
-        self.polish_candidate(terms, 3, poll);
+        if turn % 2 == 1 && self.has_hard_terms() {
+            let mut work = 0;
+            while work < effort && !poll() {
+                self.noise.temperature = 0.5 * hottest * (1.0 - work as f64 / effort as f64);
+                work += self.forest.improve(
+                    terms,
+                    &mut self.candidate,
+                    &mut self.buffer,
+                    &mut self.noise,
+                    poll,
+                );
+            }
+        } else {
+            self.noise.temperature = hottest;
+            Annealing::new(terms, &mut self.candidate, PENALTY * stiffness).cool(
+                &mut self.noise,
+                effort,
+                poll,
+            );
+        }
+        self.polish_candidate(terms, poll);
         self.take_candidate(terms)
+    }
+
+    /// What it typically costs to change one label of the best labelling.
+    pub(crate) fn stiffness(&mut self, terms: &Terms) -> f64 {
+        Annealing::new(terms, &mut self.positions, INFINITY)
+            .stiffness()
+            .unwrap_or(1.0)
+    }
+
+    pub(crate) fn has_hard_terms(&self) -> bool {
+        self.search.has_hard_terms()
+    }
+
+    /// The position of `variable` in the latest rounding, and a random number from 0 to 2.
+    pub(crate) fn latest_choice(&mut self, variable: usize) -> (usize, f64) {
+        (
+            self.candidate[variable] as usize,
+            self.noise.below(1024) as f64 / 512.0,
+        )
+    }
+
+    /// Other seeds give other labellings.
+    pub(crate) fn set_seed(&mut self, seed: u64) {
+        self.noise.seed = seed;
     }
 
     /// Takes over the regions where `labels`, a labelling of the model, is better.
@@ -141,10 +208,17 @@ impl Rounding {
         self.take_candidate(terms)
     }
 
-    fn polish_candidate(&mut self, terms: &Terms, moves: usize, poll: Poll<'_>) {
-        for _ in 0..moves {
-            self.forest
-                .polish(terms, &mut self.candidate, &mut self.buffer, poll);
+    fn polish_candidate(&mut self, terms: &Terms, poll: Poll<'_>) {
+        self.noise.temperature = 0.0;
+        let mut work = 0;
+        while work < 3 * terms.pass_work() && !poll() {
+            work += self.forest.improve(
+                terms,
+                &mut self.candidate,
+                &mut self.buffer,
+                &mut self.noise,
+                poll,
+            );
         }
     }
 

@@ -5,6 +5,7 @@
 
 use super::Poll;
 use super::domains::Domains;
+
 use crate::terms::vector::{first_least, room};
 use crate::terms::{Terms, UNSET};
 
@@ -54,6 +55,10 @@ impl Search {
             troubled: Vec::new(),
             allowance: 1 << 20,
         }
+    }
+
+    pub(super) fn has_hard_terms(&self) -> bool {
+        !self.is_hard.is_empty()
     }
 
     pub(super) fn run(

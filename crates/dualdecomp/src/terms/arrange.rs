@@ -6,7 +6,7 @@ use mrf_core::memory::{self, OutOfMemory};
 
 use super::{Form, Kind, Terms, table};
 
-/// A table of two variables up to this size is quicker to read as `f64`, beside its neighbours'.
+/// A table up to this size is quicker to read as `f64`, beside its neighbours'.
 const SMALL_TABLE: usize = 16;
 
 impl Terms {
@@ -40,7 +40,8 @@ impl Terms {
                 &scope,
                 std::mem::replace(&mut kinds[old], Kind::Own { start: 0 }),
             );
-            let is_small = scope.len() == 2 && table::size(self.layout(new)) <= SMALL_TABLE;
+            let is_small = (scope.len() == 2 || self.form(new) == Form::Table)
+                && table::size(self.layout(new)) <= SMALL_TABLE;
             if is_small && !matches!(self.form(new), Form::Potts(_)) {
                 self.own_table(new);
             }

@@ -104,7 +104,7 @@ impl Sweep<'_> {
             self.vectors.each_mut().map(|all| &mut all[..unary.len()]);
         belief.copy_from_slice(unary);
         update(magnitude, unary, |_, cost| cost.abs());
-        let mut heir = None;
+        let (mut heir, has_choice) = (None, terms.has_choice(variable));
         for slot in slots.iter().map(|&slot| slot as usize) {
             let (term, place) = terms.term_of(slot);
             let share = terms.error_share(term);
@@ -116,6 +116,9 @@ impl Sweep<'_> {
                     sum + (lowered(cost, share) - hidden)
                 });
                 update(magnitude, marginal, |sum, cost| sum + cost.abs());
+            } else if !has_choice {
+                let mask = |_, cost: f64| if cost == INFINITY { cost } else { 0.0 };
+                update(&mut self.handed[terms.vector(slot)], unary, mask);
             } else if heir.is_none() {
                 heir = Some((slot, share));
             } else {

@@ -1,4 +1,4 @@
-//! The order of the variables: first those that trees hang on the model, from the leaves inwards.
+//! The order of the variables: those without a choice, then the trees from their leaves inwards.
 
 use super::Terms;
 
@@ -22,9 +22,10 @@ impl Order {
         let mut unranked: Vec<u32> = (0..terms.term_count())
             .map(|term| terms.slots(term).len() as u32)
             .collect();
-        let mut variables: Vec<u32> = (0..count as u32)
-            .filter(|&at| degrees[at as usize] <= 1)
-            .collect();
+        let is_decided = |&at: &u32| !terms.has_choice(at as usize);
+        let mut variables: Vec<u32> = (0..count as u32).filter(is_decided).collect();
+        variables
+            .extend((0..count as u32).filter(|at| degrees[*at as usize] <= 1 && !is_decided(at)));
         let mut ranks = vec![UNRANKED; count];
         let mut peeled = 0;
         while let Some(&variable) = variables.get(peeled) {
@@ -42,7 +43,7 @@ impl Order {
                     .filter(|&&at| ranks[at as usize] == UNRANKED)
                 {
                     degrees[other as usize] -= 1;
-                    if degrees[other as usize] == 1 {
+                    if degrees[other as usize] == 1 && !is_decided(&other) {
                         variables.push(other);
                     }
                 }
@@ -85,8 +86,19 @@ impl Order {
 }
 
 impl Terms {
-    /// All variables. Each of the first [`Self::peeled`] is followed by others in at most one of its
-    /// terms, so dynamic programming eliminates it. The rest, the *core*, keep the model's order.
+    /// Whether the unary costs leave `variable` more than one label.
+    #[inline(always)]
+    pub(crate) fn has_choice(&self, variable: usize) -> bool {
+        self.unary(variable)
+            .iter()
+            .filter(|cost| cost.is_finite())
+            .nth(1)
+            .is_some()
+    }
+
+    /// All variables. Each of the first [`Self::peeled`] has no choice, or is followed by others in
+    /// at most one of its terms, so dynamic programming eliminates it. The rest, the *core*, keep
+    /// the model's order.
     pub(crate) fn order(&self) -> &[u32] {
         &self.order.variables
     }

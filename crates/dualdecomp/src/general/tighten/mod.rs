@@ -33,6 +33,8 @@ const MAX_PASS_WORK: usize = 1 << 26;
 /// A round adds this share to the work of a pass.
 const GROWTH: f64 = 0.3;
 const ROUND_ITERATIONS: usize = 20;
+/// The local search after a round has the work of so many passes.
+const SEARCH_PASSES: usize = 2;
 /// The bound has stalled when so many rounds close at most this share of the gap.
 const STALL_ROUNDS: usize = 8;
 const STALL_SHARE: f64 = 0.01;
@@ -68,7 +70,7 @@ impl Tightening {
         }
     }
 
-    pub(super) fn pass_work(&self) -> usize {
+    fn pass_work(&self) -> usize {
         self.clusters.work + self.ascent.terms.pass_work()
     }
 
@@ -93,7 +95,11 @@ impl Tightening {
         Ok(Some(bound))
     }
 
-    pub(super) fn is_between_rounds(&self) -> bool {
+    pub(super) fn is_check_due(&self) -> bool {
+        self.is_between_rounds()
+    }
+
+    fn is_between_rounds(&self) -> bool {
         self.iterations.is_multiple_of(ROUND_ITERATIONS)
     }
 
@@ -143,14 +149,21 @@ impl Tightening {
         Ok(())
     }
 
-    /// A proved bound, unless it is interrupted.
-    pub(super) fn lower_bound(&mut self, buffer: &mut Vec<f64>, poll: Poll<'_>) -> Option<f64> {
-        self.clusters.lower_bound(&mut self.ascent, buffer, poll)
-    }
-
-    pub(super) fn round(&mut self, model_terms: &Terms, rounding: &mut Rounding, poll: Poll<'_>) {
+    /// Improves the labelling, and returns a proved bound unless it is interrupted.
+    pub(super) fn check(
+        &mut self,
+        model_terms: &Terms,
+        rounding: &mut Rounding,
+        poll: Poll<'_>,
+    ) -> Option<f64> {
+        let bound = self
+            .clusters
+            .lower_bound(&mut self.ascent, rounding.buffer(), poll)?;
         self.clusters.with_guide(&mut self.ascent, |guide| {
             rounding.round_by(model_terms, &guide.terms, &guide.added, poll)
         });
+        // A low energy ends the run sooner, and tells better when the bound has stalled.
+        rounding.explore(model_terms, SEARCH_PASSES * self.pass_work(), poll);
+        Some(bound)
     }
 }

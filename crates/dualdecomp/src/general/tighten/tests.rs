@@ -87,7 +87,8 @@ fn bounds_rise_and_stay_below_the_optimum() {
             last = bound;
         }
         let proved = tightening
-            .lower_bound(&mut Vec::new(), &mut || false)
+            .clusters
+            .lower_bound(&mut tightening.ascent, &mut Vec::new(), &mut || false)
             .unwrap();
         assert!(proved >= last - slack, "{seed}: {proved} < {last}");
     }
