@@ -20,6 +20,7 @@
 
 mod energy;
 mod grid;
+mod interrupted;
 mod moves;
 mod network;
 mod search;

@@ -11,10 +11,13 @@ use mrf_core::{
     Solution, SolveError, Stop, Workers, memory, sample_places,
 };
 
+use crate::interrupted::{Guess, give_up};
 use crate::network::profile::{Profile, SAMPLE};
 use crate::{Cut, GridCut, NAME};
 use builder::Lowered;
 use lower::Plan;
+
+const GUESSES: &[Guess] = &[Guess::Cheapest, Guess::Lowest, Guess::Highest];
 
 /// No more than this is in a model's network.
 #[derive(Debug, Clone, Copy)]
@@ -110,17 +113,19 @@ pub(crate) fn solve(
 ) -> Result<Solution, SolveError> {
     let lowered = Plan::of(model)?.lower(run.workers(), &mut || run.is_interrupted())?;
     let Some(Lowered { network, error }) = lowered else {
-        return give_up(model, None, None, run);
+        return give_up(model, [], GUESSES, None, run);
     };
     let cut = cut(&network, &mut run)?;
     drop(network);
     let labels = labels_of(model, &cut.sink_side)?;
+    if !matches!(cut.stop, Stop::Optimal | Stop::Infeasible) {
+        return give_up(model, [labels], GUESSES, Some(cut.flow - error), run);
+    }
     let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
     let bound = match cut.stop {
         // The energy is the capacity of the cut, but rounded as the energies of the others are.
         Stop::Optimal if energy.is_finite() => energy - 2.0 * error,
-        Stop::Optimal | Stop::Infeasible => cut.flow - error.min(f64::MAX),
-        _ => return give_up(model, Some((labels, energy)), Some(cut.flow - error), run),
+        _ => cut.flow - error.min(f64::MAX),
     };
     debug_assert!(
         !energy.is_finite() || (energy - cut.flow).abs() <= error + 1e-11 * energy.abs(),
@@ -145,46 +150,4 @@ fn labels_of(model: &Model, sink_side: &[bool]) -> Result<Vec<Label>, SolveError
         sets.label(variable, steps.iter().filter(|&&is_taken| is_taken).count())
     }));
     Ok(labels)
-}
-
-/// Ends an interrupted run with `found` or, if that is better, each variable's cheapest, lowest or
-/// highest label.
-fn give_up(
-    model: &Model,
-    mut found: Option<(Vec<Label>, f64)>,
-    lower_bound: Option<f64>,
-    mut run: Run<'_>,
-) -> Result<Solution, SolveError> {
-    let sets = model.label_sets();
-    let cheapest = |variable| {
-        let costs = sets
-            .span(variable)
-            .map(|index| model.unary().get(index))
-            .enumerate();
-        costs
-            .min_by(|a, b| a.1.total_cmp(&b.1))
-            .map_or(0, |(position, _)| position)
-    };
-    let choices: [&dyn Fn(usize) -> usize; 3] =
-        [&cheapest, &|_| 0, &|variable| sets.count(variable) - 1];
-    for position in choices {
-        let mut labels = memory::with_capacity(model.variable_count())?;
-        labels.extend((0..model.variable_count()).map(
-            |variable| match model.is_masked(variable) {
-                true => 0,
-                false => sets.label(variable, position(variable)),
-            },
-        ));
-        let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
-        if found.as_ref().is_none_or(|&(_, lowest)| energy < lowest) {
-            found = Some((labels, energy));
-        }
-        if energy.is_finite() {
-            break;
-        }
-    }
-    let (labels, energy) = found.unwrap_or_default();
-    let stop = run.interruption().unwrap_or(Stop::Cancelled);
-    run.report(energy, lower_bound);
-    Ok(run.finish(model, labels, energy, stop))
 }

@@ -4,18 +4,21 @@ use std::ops::Range;
 
 use mrf_core::vectorized;
 
+use super::bands::Bands;
 use super::cell_set::{CellSet, WORD};
 use super::slab::Slab;
 use super::sweep::Round;
 use super::unsettled::Falls;
 use super::width::Width;
-use crate::search::{Fronts, Grove};
+use crate::search::{Fronts, Goal, Grove};
 
 const MAX_ROUNDS: usize = 12;
 /// Below this many cells, setting the sweeps up costs more than they save.
 const TINY_SLAB: usize = 200;
 /// Sweeps carry flow right across a slab of up to this many cells.
 const SMALL_SLAB: usize = 50_000;
+/// The search of a larger slab goes tile by tile.
+const CACHED_SLAB: usize = 1 << 19;
 /// A round sweeps the cells within about this many edges of an unsettled one.
 const REACH: usize = 4;
 /// For each unsettled cell, the first round saves the search as much as sweeping this many cells
@@ -51,6 +54,26 @@ impl<W: Width> Slab<'_, W> {
         let mut fronts = Fronts::default();
         grove.plant(0, self.excess);
         unsettled.for_each(|cell| fronts.activate(cell, grove.level[cell]));
+        fronts
+    }
+
+    /// [`Self::prepare`], and a search for short paths. Returns the fronts that are left.
+    pub(super) fn solve_nearby(
+        mut self,
+        round: Round,
+        mut grove: Grove<'_>,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> Fronts {
+        let mut fronts = Fronts::default();
+        if self.excess.len() <= CACHED_SLAB {
+            fronts = self.prepare(round, Falls::Any, &mut grove, interrupted);
+            self.search(grove, &mut fronts, &[], Goal::Nearby, interrupted);
+        } else {
+            let unsettled = self.diffuse(round, Falls::Any, interrupted);
+            let tiles = Bands::of(&self).tiles(&unsettled);
+            grove.plant(0, self.excess);
+            self.search_tiles(grove, &mut fronts, &tiles, interrupted);
+        }
         fronts
     }
 

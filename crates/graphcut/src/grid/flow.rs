@@ -112,11 +112,8 @@ impl Flow {
             .slabs(&ranges)
             .into_iter()
             .zip(self.forest.groves(&ranges));
-        let parts = run.map(slabs, |(mut slab, mut grove), interrupt| {
-            let interrupted = &mut || interrupt.is_raised();
-            let mut fronts = slab.prepare(round, Falls::Any, &mut grove, interrupted);
-            slab.search(grove, &mut fronts, &[], Goal::Nearby, interrupted);
-            fronts
+        let parts = run.map(slabs, |(slab, grove), interrupt| {
+            slab.solve_nearby(round, grove, &mut || interrupt.is_raised())
         });
 
         let mut fronts = Fronts::default();

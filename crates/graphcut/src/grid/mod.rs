@@ -1,5 +1,6 @@
 //! The minimum cut on a grid, kept from one solve to the next.
 
+mod bands;
 mod border;
 mod cell_set;
 mod certificate;
@@ -23,6 +24,7 @@ mod width;
 use mrf_core::{Control, Label, Model, Run, Solution, SolveError, Workers};
 
 use crate::NAME;
+use crate::interrupted::give_up;
 pub(crate) use slab::{Lane, Slab};
 use solve::Memory;
 pub(crate) use sweep::Round;
@@ -33,7 +35,7 @@ pub(crate) use width::Width;
 pub(crate) fn solve_once(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
     match split::split(model, run.workers(), &mut || run.is_interrupted())? {
         Some(terms) => Memory::for_one_solve(model).solve(model, &terms, Vec::new(), run),
-        None => solve::give_up(model, Vec::new(), None, run),
+        None => give_up(model, [], solve::GUESSES, None, run),
     }
 }
 

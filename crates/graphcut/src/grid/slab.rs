@@ -21,6 +21,25 @@ pub(crate) struct Lane<'a, W = i16> {
     pub(crate) backward: &'a [W],
 }
 
+/// Evaluates an expression with a slab whose loops over arcs are unrolled, for the usual stencils.
+macro_rules! unrolled {
+    ($slab:expr, $name:ident => $body:expr) => {
+        unrolled!($slab, $name => $body, 2, 3, 4)
+    };
+    ($slab:expr, $name:ident => $body:expr, $($lanes:literal),+) => {
+        match $slab.lanes.len() {
+            $($lanes => {
+                let $name = $slab.with_lanes::<$lanes>();
+                $body
+            })+
+            _ => {
+                let $name = $slab;
+                $body
+            }
+        }
+    };
+}
+
 impl<'a, W: Width> Slab<'a, W> {
     /// Accounts for the `edited` cells and searches. False if interrupted.
     pub(crate) fn search(
@@ -31,19 +50,18 @@ impl<'a, W: Width> Slab<'a, W> {
         goal: Goal,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> bool {
-        // The usual stencils get loops over their arcs unrolled.
-        match self.lanes.len() {
-            2 => {
-                Search::new(self.with_lanes::<2>(), grove, fronts).resume(edited, goal, interrupted)
-            }
-            3 => {
-                Search::new(self.with_lanes::<3>(), grove, fronts).resume(edited, goal, interrupted)
-            }
-            4 => {
-                Search::new(self.with_lanes::<4>(), grove, fronts).resume(edited, goal, interrupted)
-            }
-            _ => Search::new(self, grove, fronts).resume(edited, goal, interrupted),
-        }
+        unrolled!(self, slab => Search::new(slab, grove, fronts).resume(edited, goal, interrupted))
+    }
+
+    /// See [`Search::search_tiles`].
+    pub(super) fn search_tiles(
+        self,
+        grove: Grove<'_>,
+        fronts: &mut Fronts,
+        tiles: &[Vec<u32>],
+        interrupted: &mut dyn FnMut() -> bool,
+    ) {
+        unrolled!(self, slab => Search::new(slab, grove, fronts).search_tiles(tiles, interrupted));
     }
 
     fn with_lanes<const N: usize>(self) -> Slab<'a, W, [Lane<'a, W>; N]> {

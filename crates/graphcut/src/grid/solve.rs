@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use mrf_core::{
-    EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, Workers, memory, relative_gap,
-    vectorized,
+    EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, Workers, memory, vectorized,
 };
 
 use super::certificate::cut_capacity;
@@ -12,6 +11,7 @@ use super::flow::{Flow, Problem};
 use super::scale::Scale;
 use super::split::grid_of;
 use super::terms::Terms;
+use crate::interrupted::{Guess, give_up};
 use crate::search::{BLOCK, Forest, POLL_INTERVAL};
 use crate::{energy, network};
 
@@ -34,6 +34,8 @@ pub(crate) struct Memory {
 const PATIENCE: u64 = 60;
 /// Larger grids never give way, since the network takes several times their memory.
 const MAX_NETWORK_PAIRS: usize = 1 << 25;
+/// Each cell's cheapest label takes too long to find in a large volume.
+pub(super) const GUESSES: &[Guess] = &[Guess::Lowest, Guess::Highest];
 
 impl Memory {
     /// For a solve whose flow is not kept.
@@ -75,7 +77,7 @@ impl Memory {
         let mut scale = Scale::new(model, terms, None);
         loop {
             let Some((flow, complete)) = self.maximize(problem, scale, &mut run)? else {
-                return give_up(model, vec![labels], None, run);
+                return give_up(model, [labels], GUESSES, None, run);
             };
             if flow.patience == 0 {
                 drop(flow);
@@ -98,7 +100,8 @@ impl Memory {
             if !complete {
                 return give_up(
                     model,
-                    vec![labels, earlier],
+                    [labels, earlier],
+                    GUESSES,
                     Some(flow.lower_bound(problem, workers)),
                     run,
                 );
@@ -170,45 +173,6 @@ fn conclude(
     run.count_iteration();
     run.report(energy, Some(energy - rounding_error));
     run.finish(model, labels, energy, Stop::Converged)
-}
-
-/// Ends an interrupted run with the best of `candidates`, of which any may be empty.
-///
-/// Half-grown forests can cut a huge or infinite edge, so the uniform labellings are tried too,
-/// unless the bound shows that there is little to gain. Without a bound, any feasible one will do.
-pub(crate) fn give_up(
-    model: &Model,
-    candidates: Vec<Vec<Label>>,
-    lower_bound: Option<f64>,
-    mut run: Run<'_>,
-) -> Result<Solution, SolveError> {
-    let (mut best, mut lowest) = (Vec::new(), f64::INFINITY);
-    let mut offer = |labels: Vec<Label>| {
-        let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
-        if best.is_empty() || energy < lowest {
-            (best, lowest) = (labels, energy);
-        }
-        Ok::<_, SolveError>(lower_bound.map_or(lowest.is_finite(), |bound| {
-            relative_gap(lowest, bound) < 0.5
-        }))
-    };
-    let mut is_close = false;
-    for labels in candidates.into_iter().filter(|labels| !labels.is_empty()) {
-        is_close = offer(labels)?;
-    }
-    for label in 0..2 {
-        if is_close {
-            break;
-        }
-        let mut labels = memory::with_capacity(model.variable_count())?;
-        labels.extend(
-            (0..model.variable_count()).map(|cell| if model.is_masked(cell) { 0 } else { label }),
-        );
-        is_close = offer(labels)?;
-    }
-    let stop = run.interruption().unwrap_or(Stop::Cancelled);
-    run.report(lowest, lower_bound);
-    Ok(run.finish(model, best, lowest, stop))
 }
 
 /// Copies the sink's forest into `labels`, in the blocks where it has changed, and reports those.

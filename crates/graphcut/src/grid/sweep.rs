@@ -9,14 +9,15 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use mrf_core::memory::prefetch;
+
+use super::bands::{Bands, Piece};
 use super::slab::{Lane, Slab};
 use super::width::Width;
 
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 /// The most cells that are swept in one direction before the next.
 const PIECE: usize = 1024;
-/// The cells of one layer that are swept along with the next layers'.
-const BAND: usize = 6 * PIECE;
 /// Below this stride, a vector of edges shares cells with itself or with the one before.
 const SHORT_STRIDE: usize = 2 * LANES;
 
@@ -42,44 +43,35 @@ impl<W: Width> Slab<'_, W> {
         round: Round,
         interrupted: &mut dyn FnMut() -> bool,
     ) {
-        let strides = self
-            .lanes
-            .iter()
-            .filter(|lane| !lane.flow.is_empty())
-            .map(|lane| lane.stride);
-        let layer = strides.max().unwrap_or(1);
-        // Several layers of a large volume do not fit in the cache, but a band of each does.
-
-        let mut bands = vec![Vec::new(); layer.div_ceil(BAND)];
-        for range in ranges {
-            for start in range.clone().step_by(PIECE) {
-                bands[start % layer / BAND].push(start..range.end.min(start + PIECE));
-            }
-        }
+        let bands = Bands::of(self);
         let alternations: Vec<Vec<W>> = self
             .lanes
             .iter()
             .map(|lane| alternation(lane.stride))
             .collect();
-        for pieces in bands {
-            dispatch!(Level::new(), simd => self.sweep_band(simd, &pieces, round, layer + PIECE, &alternations, interrupted));
+        for (band, pieces) in bands.split(ranges, PIECE, round.sweeps).iter().enumerate() {
+            dispatch!(Level::new(), simd => self.sweep_band(simd, pieces, round, (bands, band), &alternations, interrupted));
         }
     }
 
-    /// Each sweep follows `lag` cells behind the one before, so all share one trip through memory.
+    /// Each sweep follows a layer behind the one before, so all share one trip through memory.
     #[inline(always)]
     fn sweep_band<S: Simd>(
         &mut self,
         simd: S,
-        pieces: &[Range<usize>],
+        pieces: &[Piece],
         round: Round,
-        lag: usize,
+        (bands, band): (Bands, usize),
         alternations: &[Vec<W>],
         interrupted: &mut dyn FnMut() -> bool,
     ) {
+        let lag = bands.layer + PIECE;
         let mut steps = [W::zero(); PIECE + 2 * SHORT_STRIDE];
         let mut next_pieces = vec![0; round.sweeps];
-        let fronts = pieces.iter().map(|piece| piece.start).chain([usize::MAX]);
+        let fronts = pieces
+            .iter()
+            .map(|piece| piece.tails.start)
+            .chain([usize::MAX]);
         for (number, front) in fronts.enumerate() {
             if number % 64 == 63 && interrupted() {
                 return;
@@ -92,11 +84,18 @@ impl<W: Width> Slab<'_, W> {
                 };
                 while let Some(piece) = pieces
                     .get(*next)
-                    .filter(|piece| piece.start + sweep * lag <= front)
+                    .filter(|piece| piece.tails.start + sweep * lag <= front)
                 {
                     *next += 1;
+                    if let Some(soon) = pieces.get(number + 2).filter(|_| bands.count > 1) {
+                        self.expect(&soon.tails, sweep, bands.layer);
+                    }
+                    let tails = bands.clip(piece, band, sweep);
+                    if tails.is_empty() {
+                        continue;
+                    }
                     for (lane, alternation) in self.lanes.iter_mut().zip(alternations) {
-                        let Some(edges) = Edges::new(lane, self.excess, piece, damping) else {
+                        let Some(edges) = Edges::new(lane, self.excess, &tails, damping) else {
                             continue;
                         };
                         if edges.stride < SHORT_STRIDE {
@@ -107,6 +106,23 @@ impl<W: Width> Slab<'_, W> {
                     }
                 }
             }
+        }
+    }
+}
+
+impl<W> Slab<'_, W> {
+    /// Asks for one of the arrays at `tails`. Each sweep asks for another, since memory would else
+    /// idle during all sweeps but the first.
+    #[inline(always)]
+    fn expect(&self, tails: &Range<usize>, array: usize, layer: usize) {
+        let (values, ahead) = match self.lanes.get(array.wrapping_sub(1) / 2) {
+            Some(lane) if array % 2 == 1 => (&*lane.flow, 0),
+            Some(lane) => (lane.forward, 0),
+            None if array == 0 => (&*self.excess, layer),
+            None => return,
+        };
+        for tail in tails.clone().step_by(64 / size_of::<W>()) {
+            prefetch(values, tail + ahead);
         }
     }
 }

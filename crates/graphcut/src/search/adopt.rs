@@ -120,6 +120,9 @@ impl<N: Network> Search<'_, N> {
     #[inline(always)]
     fn set_free<const SOURCE: bool>(&mut self, node: usize) {
         self.grove.level[node] = 0;
+        if let Some(freed) = &mut self.freed {
+            freed.push(node as u32);
+        }
         if !SOURCE {
             self.grove.changed[node / BLOCK] = true;
         }

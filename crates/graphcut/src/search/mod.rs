@@ -23,6 +23,7 @@ mod augment;
 mod forest;
 mod grow;
 mod queue;
+mod tiles;
 
 use std::ops::{Add, Neg, Range, Sub};
 
@@ -130,6 +131,8 @@ pub(crate) struct Search<'a, N: Network> {
     orphans: Queue,
     /// Nodes left with an excess of the wrong sign for their forest.
     debtors: Vec<u32>,
+    /// The nodes that were set free, during the search of a tile.
+    freed: Option<Vec<u32>>,
     /// Passes that may still push more than a path can carry. Without that, the search must end.
     bold_passes: usize,
     /// Nodes visited.
@@ -150,6 +153,7 @@ impl<'a, N: Network> Search<'a, N> {
             fronts,
             orphans: Queue::default(),
             debtors: Vec::new(),
+            freed: None,
             bold_passes,
             work: 0,
         }
@@ -164,7 +168,16 @@ impl<'a, N: Network> Search<'a, N> {
         goal: Goal,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> bool {
-        let mut next_poll = POLL_INTERVAL;
+        self.grow(goal, edited, interrupted)
+    }
+
+    fn grow(
+        &mut self,
+        goal: Goal,
+        edited: &[usize],
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> bool {
+        let mut next_poll = self.work + POLL_INTERVAL;
         // One look for each interval, however long a step was, so that callers can count them as work.
         let mut should_stop = |work: u64| {
             while work >= next_poll {
