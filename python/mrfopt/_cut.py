@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _control, _native
 
 Floats = NDArray[np.float64]
+_Two = tuple[_arrays.Array, _arrays.Array]
+_T = TypeVar("_T")
 
 
 @dataclass(eq=False)
@@ -55,13 +59,14 @@ def _each(name: str, values: ArrayLike, count: int) -> _arrays.Array:
     return array if array.ndim else np.full(count, array)
 
 
-def _network(
+def _with_network(
     source: ArrayLike,
     sink: ArrayLike,
     edges: ArrayLike,
     capacities: tuple[ArrayLike, ArrayLike],
-    threads: int | None,
-) -> _native.NetworkCut:
+    use: Callable[[_Two, _arrays.Array, _Two], _T],
+) -> _T:
+    """Hands the terminals, the edges and their capacities to `use`."""
     terminals = _arrays.numbers("source", source), _arrays.numbers("sink", sink)
     given = _arrays.numbers("edges", edges)
     if given.shape == (0,):
@@ -79,7 +84,7 @@ def _network(
     else:
         ends = _arrays.whole_numbers("edges", given, np.uintp)
     try:
-        return _native.NetworkCut(terminals, ends, arcs, threads)
+        return use(terminals, ends, arcs)
     except ValueError as error:
         refusal = error
     _arrays.whole_numbers("edges", given, np.uintp)  # It names a negative number.
@@ -100,7 +105,7 @@ def min_cut(
     """The minimum cut of any directed graph, exactly. `NetworkCut` also gives flows.
 
     Capacities are integers or floats, not negative, and may be ``inf``. Loops and
-    repeated edges count as given.
+    repeated edges count as given. The arrays must not change during the call.
 
     Args:
         source: The capacity from the source to each node, of shape (N,).
@@ -118,9 +123,14 @@ def min_cut(
     (3.0, [False, True])
     """
     settings = _control.Settings(*_control.common(time_limit, threads, callback))
-    capacities = capacity, reverse_capacity
-    network = _network(source, sink, edges, capacities, settings.threads)
-    return Cut(*network.solve_once(settings))
+    row = _with_network(
+        source,
+        sink,
+        edges,
+        (capacity, reverse_capacity),
+        partial(_native.min_cut, threads=settings.threads, settings=settings),
+    )
+    return Cut(*row)
 
 
 class NetworkCut:
@@ -148,8 +158,13 @@ class NetworkCut:
         threads: int | None = None,
     ) -> None:
         self._threads = _control.thread_count(threads)
-        capacities = capacity, reverse_capacity
-        self._cut = _network(source, sink, edges, capacities, self._threads)
+        self._cut = _with_network(
+            source,
+            sink,
+            edges,
+            (capacity, reverse_capacity),
+            partial(_native.NetworkCut, threads=self._threads),
+        )
 
     def set_terminals(
         self, nodes: ArrayLike, source: ArrayLike, sink: ArrayLike

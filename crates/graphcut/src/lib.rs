@@ -30,7 +30,7 @@ use mrf_core::{adjacency, powers};
 pub use grid::GridCut;
 pub use moves::{Expansion, Swap};
 pub use mrf_core;
-pub use network::{Cut, Flows, NetworkCut, min_cut};
+pub use network::{Cut, Flows, NetworkCut, min_cut, min_cut_of};
 
 use mrf_core::{Control, Model, Solution, SolveError, Solver};
 

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use graphcut::{GraphCut, GridCut};
 use mrf_core::ndarray::ArrayD;
 use mrf_core::testing::{Draw, Family, Promise, Sample, check, for_all};
-use mrf_core::{BruteForce, Control, Label, Model, Solution, Solver};
+use mrf_core::{BruteForce, Control, Label, Model, Pairwise, Solution, Solver};
 
 const SMALL: Family = Family {
     cases: 1500,
@@ -140,6 +140,22 @@ fn threads_change_nothing() {
         assert_eq!((one.energy, one.stop), (two.energy, two.stop));
         assert!(one.labels == two.labels);
     });
+}
+
+#[test]
+fn a_volume_of_several_bands_and_tiles_has_the_same_cut_as_without_tiles() {
+    let (shape, mut draw) = ([60, 97, 95], Draw::new(0));
+    for unit in [1.0, 0.37] {
+        let costs = ArrayD::from_shape_fn([&shape[..], &[2]].concat(), |cell| {
+            let swell = 3.0 * ((cell[0] + cell[1] + cell[2] + 25 * cell[3]) as f64 / 8.0).sin();
+            unit * (swell + 12.0 * draw.fraction()).round()
+        });
+        let model = Model::grid(&costs, Pairwise::potts()).weight(2.0);
+        let model = model.build().unwrap();
+        // On two threads, each slab is small enough to be searched at once.
+        let (tiled, plain) = (solve(&model, 1), solve(&model, 2));
+        assert!(tiled.optimal && tiled.labels == plain.labels);
+    }
 }
 
 fn edit(cut: &mut GridCut, draw: &mut Draw) {

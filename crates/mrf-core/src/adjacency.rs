@@ -103,6 +103,12 @@ impl Adjacency {
         (arc as usize, neighbour as usize)
     }
 
+    /// What [`Self::slot`] tells, for all slots.
+    #[inline(always)]
+    pub fn all_slots(&self) -> &[[u32; 2]] {
+        &self.slots
+    }
+
     /// The arcs that leave `node`, each with the node that it leads to.
     #[inline(always)]
     pub fn arcs(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {

@@ -14,6 +14,7 @@ macro_rules! number_types {
         }
 
         /// [`Numbers`] that can be read without the GIL.
+        #[derive(Clone)]
         pub(crate) enum View<'a> {
             $($variant(ArrayViewD<'a, $number>)),*
         }

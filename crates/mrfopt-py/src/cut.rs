@@ -43,6 +43,43 @@ fn timed_cut<'py>(
     ))
 }
 
+/// Builds the network of the arrays, without the GIL.
+fn builder<'a>(
+    terminals: &'a [Numbers<'_>; 2],
+    edges: &'a Edges<'_>,
+    arcs: &'a [Numbers<'_>; 2],
+    workers: Workers,
+) -> Result<impl Fn() -> std::result::Result<FlowNetwork, ModelError> + Send + use<'a>> {
+    let views = [terminals, arcs].map(|arrays| arrays.each_ref().map(Numbers::view));
+    let (narrow, wide) = match edges {
+        Edges::Narrow(ends) => (ends.as_slice().map_err(PyErr::from)?, &[][..]),
+        Edges::Wide(ends) => (&[][..], ends.as_slice().map_err(PyErr::from)?),
+    };
+    Ok(move || {
+        let [terminals, arcs] = views.clone().map(|views| views.map(CostArray::from));
+        let narrow = narrow.as_chunks().0.iter();
+        let narrow = narrow.map(|ends| ends.map(|end| end as usize));
+        let pairs = narrow.chain(wide.as_chunks().0.iter().copied());
+        FlowNetwork::from_arrays(terminals, pairs, arcs, workers)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn min_cut<'py>(
+    py: Python<'py>,
+    terminals: [Numbers<'_>; 2],
+    edges: Edges<'_>,
+    arcs: [Numbers<'_>; 2],
+    threads: Option<usize>,
+    settings: Settings<'py>,
+) -> Result<CutRow<'py>> {
+    let workers = threads.map_or(Workers::ALL, Workers::at_most);
+    let build = builder(&terminals, &edges, &arcs, workers)?;
+    timed_cut(py, &settings, |control| {
+        graphcut::min_cut_of(build, control)
+    })
+}
+
 #[pymethods]
 impl NetworkCut {
     #[new]
@@ -53,22 +90,8 @@ impl NetworkCut {
         arcs: [Numbers<'_>; 2],
         threads: Option<usize>,
     ) -> Result<Self> {
-        let views = [&terminals, &arcs].map(|arrays| arrays.each_ref().map(Numbers::view));
         let workers = threads.map_or(Workers::ALL, Workers::at_most);
-        let (narrow, wide) = match &edges {
-            Edges::Narrow(ends) => (ends.as_slice().map_err(PyErr::from)?, &[][..]),
-            Edges::Wide(ends) => (&[][..], ends.as_slice().map_err(PyErr::from)?),
-        };
-        let network = py.detach(|| {
-            let [terminals, arcs] = views.map(|views| views.map(CostArray::from));
-            let narrow = narrow
-                .as_chunks()
-                .0
-                .iter()
-                .map(|ends| ends.map(|end| end as usize));
-            let pairs = narrow.chain(wide.as_chunks().0.iter().copied());
-            FlowNetwork::from_arrays(terminals, pairs, arcs, workers)
-        })?;
+        let network = py.detach(builder(&terminals, &edges, &arcs, workers)?)?;
         Ok(Self(graphcut::NetworkCut::new(network)))
     }
 
@@ -129,13 +152,6 @@ impl NetworkCut {
 
     fn solve<'py>(&mut self, py: Python<'py>, settings: Settings<'py>) -> Result<CutRow<'py>> {
         timed_cut(py, &settings, |control| self.0.solve(control))
-    }
-
-    /// Keeps no flow, and so can hand a grid to the grid cut.
-    fn solve_once<'py>(&self, py: Python<'py>, settings: Settings<'py>) -> Result<CutRow<'py>> {
-        timed_cut(py, &settings, |control| {
-            graphcut::min_cut(self.0.network(), control)
-        })
     }
 
     fn cut_edges<'py>(

@@ -15,7 +15,7 @@ mod terms;
 mod _native {
     #[pymodule_export]
     use crate::{
-        cut::NetworkCut,
+        cut::{NetworkCut, min_cut},
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
         model::{Model, graph, grid},
         segment::{Segmenter, segment},

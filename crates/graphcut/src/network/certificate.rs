@@ -1,11 +1,13 @@
 //! What a cut costs, and the proof that none costs less.
 
+use mrf_core::memory::OutOfMemory;
 use mrf_core::{FlowNetwork, ROUNDING_ERROR, compensated_sum, relative_gap, vectorized};
 
 use super::amount::Amount;
 use super::flow::Flow;
 use super::residual::BLOCK;
-use super::scale::{Scale, range_of};
+use super::scale::Scale;
+use crate::adjacency::Adjacency;
 
 /// The pairs whose ends lie on different sides, each with its capacity towards the sink.
 pub(super) fn crossings(
@@ -64,36 +66,35 @@ pub(super) fn direct_flow(network: &FlowNetwork) -> f64 {
 
 /// Whether the cut crosses an arc whose capacity `scale` caps.
 pub(super) fn crosses_capped_arc(network: &FlowNetwork, scale: Scale, sink_side: &[bool]) -> bool {
-    let range = range_of(network);
     let terminals = terminal_costs(network, sink_side).map(|[paid, saved]| paid - saved);
     let arcs = crossings(network, sink_side).map(|(_, capacity)| capacity);
-    (range.forbids || scale.caps(range.max))
-        && terminals.chain(arcs).any(|capacity| scale.caps(capacity))
+    terminals.chain(arcs).any(|capacity| scale.caps(capacity))
+}
+
+/// Whether infinite arcs lead from the source to the sink.
+pub(super) fn has_infinite_path(network: &FlowNetwork) -> Result<bool, OutOfMemory> {
+    if !(network.source().range().forbids && network.sink().range().forbids) {
+        return Ok(false);
+    }
+    let adjacency = Adjacency::new(network.node_count(), network.pairs())?;
+    let mut is_reached = Vec::from_iter(network.source().iter().map(f64::is_infinite));
+    let mut stack = Vec::from_iter((0..is_reached.len()).filter(|&node| is_reached[node]));
+    while let Some(node) = stack.pop() {
+        if network.sink().get(node).is_infinite() {
+            return Ok(true);
+        }
+        for (arc, neighbour) in adjacency.arcs(node) {
+            let capacity = || [network.forward(), network.reverse()][arc % 2].get(arc / 2);
+            if !is_reached[neighbour] && capacity().is_infinite() {
+                is_reached[neighbour] = true;
+                stack.push(neighbour);
+            }
+        }
+    }
+    Ok(false)
 }
 
 impl<A: Amount> Flow<A> {
-    /// Whether infinite arcs lead from the source to the sink.
-    pub(super) fn has_infinite_path(&self, network: &FlowNetwork) -> bool {
-        if !(network.source().range().forbids && network.sink().range().forbids) {
-            return false;
-        }
-        let mut is_reached = Vec::from_iter(network.source().iter().map(f64::is_infinite));
-        let mut stack = Vec::from_iter((0..is_reached.len()).filter(|&node| is_reached[node]));
-        while let Some(node) = stack.pop() {
-            if network.sink().get(node).is_infinite() {
-                return true;
-            }
-            for (arc, neighbour) in self.adjacency.arcs(node) {
-                let capacity = || [network.forward(), network.reverse()][arc % 2].get(arc / 2);
-                if !is_reached[neighbour] && capacity().is_infinite() {
-                    is_reached[neighbour] = true;
-                    stack.push(neighbour);
-                }
-            }
-        }
-        false
-    }
-
     /// Checks that the flow is feasible, that it fills the cut, and that `value` is its capacity.
     pub(super) fn assert_flow_equals_cut(
         &self,

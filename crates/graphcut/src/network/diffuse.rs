@@ -6,7 +6,7 @@
 //! Pairs that are next to each other in the list tend to share a node. So each block of the list is
 //! read as [`LANES`] runs, and one pair of every run is relaxed at a time.
 
-use mrf_core::memory::{Buffer, OutOfMemory};
+use mrf_core::memory::{self, Buffer, OutOfMemory};
 use mrf_core::{Workers, sample_places, vectorized};
 
 use super::amount::Amount;
@@ -44,25 +44,25 @@ pub(super) fn applies(pairs: &Pairs) -> bool {
 }
 
 impl<A: Amount> Residual<A> {
+    /// Returns the share of the pairs that are still unsettled.
     pub(super) fn diffuse(
         &mut self,
         pairs: &Pairs,
         scale: Scale,
         profile: &Profile,
         interrupted: &mut dyn FnMut() -> bool,
-    ) -> Result<(), OutOfMemory> {
+    ) -> Result<f64, OutOfMemory> {
         // Where flow must cross large regions, more sweeps only scatter it.
         let rounds = &ROUNDS[..if profile.is_stiff() { 2 } else { ROUNDS.len() }];
         if size_of::<A>() == size_of::<i32>() {
             let arcs = bytemuck::cast_slice_mut(&mut self.arcs);
-            diffuse(
+            return Ok(diffuse(
                 bytemuck::cast_slice_mut(&mut self.excess),
                 pairs,
                 arcs,
                 rounds,
                 interrupted,
-            );
-            return Ok(());
+            ));
         }
         // A flow in a copy whose capacities are rounded down is feasible here too.
         let shift =
@@ -77,7 +77,7 @@ impl<A: Amount> Residual<A> {
         for (arcs, wide) in arcs.iter_mut().zip(self.arcs.iter()) {
             *arcs = wide.map(narrow);
         }
-        diffuse(&mut excess, pairs, &mut arcs, rounds, interrupted);
+        let unsettled = diffuse(&mut excess, pairs, &mut arcs, rounds, interrupted);
 
         for (pair, (&ends, left)) in pairs.iter().zip(arcs.iter()).enumerate() {
             let [forward, reverse] = self.arcs[pair];
@@ -90,7 +90,8 @@ impl<A: Amount> Residual<A> {
             };
             self.send(pair, ends, amount);
         }
-        Ok(())
+        memory::discard((excess, arcs));
+        Ok(unsettled)
     }
 }
 
@@ -100,7 +101,7 @@ fn diffuse(
     arcs: &mut [[i32; 2]],
     rounds: &[(usize, f64)],
     interrupted: &mut dyn FnMut() -> bool,
-) {
+) -> f64 {
     let blocks = pairs.as_chunks::<BLOCK>().0;
     let arcs = arcs.as_chunks_mut::<BLOCK>().0;
     let mut is_transposed = false;
@@ -130,6 +131,7 @@ fn diffuse(
         arcs.iter_mut()
             .for_each(|arcs| transpose(arcs, [RUN, LANES]));
     }
+    unsettled_share(excess, blocks, arcs, false)
 }
 
 #[inline(always)]
@@ -157,7 +159,7 @@ fn relax(
     for (place, arcs) in (0..RUN).zip(arcs.as_chunks_mut::<LANES>().0) {
         // Runs are too many and too short for the processor to foresee.
         for line in 0..LANES / 8 {
-            mrf_core::memory::prefetch(next, place * LANES + 8 * line);
+            memory::prefetch(next, place * LANES + 8 * line);
         }
         for (step, run) in steps.iter_mut().zip(runs) {
             *step = excess[run[place][0] as usize] - excess[run[place][1] as usize];

@@ -33,23 +33,27 @@ pub(super) struct Flow<A: Amount> {
 
 #[derive(Debug, Clone)]
 pub(super) struct Forests {
-    pub(super) forest: Forest<u32>,
+    pub(super) forest: Forest<u64>,
     pub(super) fronts: Fronts,
     pub(super) edited: Vec<usize>,
 }
 
 impl<A: Amount> Flow<A> {
     /// A flow in which the excesses that lie close together have cancelled.
+    ///
+    /// Each part of `network` is let go once it has served, to make room for what comes next.
     pub(super) fn new(
-        network: &FlowNetwork,
+        network: FlowNetwork,
         profile: &Profile,
         scale: Scale,
         degrees: Degrees,
         run: &mut Run<'_>,
     ) -> Result<Self, OutOfMemory> {
-        let pairs = network.pairs();
-        let plan = Plan::new(network, profile, &degrees);
-        let mut residual = Residual::new(network, scale, run.workers())?;
+        let mut plan = Plan::new(&network, profile, &degrees);
+        let mut residual = Residual::new(&network, scale, run.workers())?;
+        let shared_pairs = network.shared_pairs();
+        memory::discard(network);
+        let pairs = &shared_pairs[..];
         let supply = Total::of_positive(&residual.excess);
         if profile.has_chains() {
             residual.fill_chains(pairs);
@@ -61,7 +65,9 @@ impl<A: Amount> Flow<A> {
             Box<dyn FnOnce(&mut dyn FnMut() -> bool) -> Result<(), OutOfMemory> + Send + 'a>;
         let tasks: [Task<'_>; 2] = [
             Box::new(|interrupted| match sweeps {
-                true => residual.diffuse(pairs, scale, profile, interrupted),
+                true => residual
+                    .diffuse(pairs, scale, profile, interrupted)
+                    .map(|share| plan.revise(share)),
                 false => Ok(()),
             }),
             Box::new(|_| degrees.index(pairs).map(|index| adjacency = index)),
@@ -75,10 +81,14 @@ impl<A: Amount> Flow<A> {
                 .try_for_each(|task| task(&mut || run.is_interrupted()))?;
         }
 
+        drop(shared_pairs);
+
         if plan.opening == Opening::Pseudoflow {
-            Trees::new(network.node_count())?
-                .over(residual.view(&adjacency, pairs))
+            let mut trees = Trees::new(residual.excess.len())?;
+            trees
+                .over(residual.view(&adjacency))
                 .cancel_nearby(NEARBY_PASSES, &mut || run.is_interrupted());
+            memory::discard(trees);
         }
         Ok(Self {
             scale,
@@ -93,56 +103,50 @@ impl<A: Amount> Flow<A> {
     /// Makes the flow maximal, and leaves the sink side in its forests. False if interrupted.
     pub(super) fn maximize(
         &mut self,
-        pairs: &[[u32; 2]],
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
         // Depths only grow from one solve to the next.
         self.forests
             .take_if(|forests| forests.fronts.depth() >= 1 << 30);
-        let has_steps = self.forests.is_some() || !self.plan.travels_far;
-        for &step in self.plan.steps.iter().filter(|_| has_steps) {
+        let skipped = if self.forests.is_some() {
+            0
+        } else {
+            self.plan.repairs
+        };
+        for &step in self.plan.steps.iter().skip(skipped) {
             match step {
                 Step::Search(visits) => {
-                    let forests = self
-                        .forests
-                        .take()
-                        .map_or_else(|| self.plant(pairs, true), Ok)?;
+                    let forests = self.forests.take().map_or_else(|| self.plant(true), Ok)?;
                     let budget = visits * self.residual.excess.len() as f64;
                     let mut polls_left = budget as u64 / POLL_INTERVAL + 1;
                     let mut gives_way = || {
                         polls_left -= 1;
                         polls_left == 0 || interrupted()
                     };
-                    if self.search(pairs, forests, &mut gives_way) {
+                    if self.search(forests, &mut gives_way) {
                         return Ok(true);
                     }
                 }
                 Step::Doubtful(share) => {
-                    _ = self.pseudoflow(pairs, Start::Smallest(share), interrupted)?
+                    _ = self.pseudoflow(Start::Smallest(share), interrupted)?
                 }
             }
             if interrupted() {
                 return Ok(false);
             }
         }
-        self.forests = None;
-        let start = if self.plan.travels_far {
-            Start::Distances
-        } else {
-            Start::Signs
-        };
-        if interrupted() || !self.pseudoflow(pairs, start, interrupted)? {
+        memory::discard(self.forests.take());
+        if interrupted() || !self.pseudoflow(self.plan.start, interrupted)? {
             return Ok(false);
         }
         // No bridge is left, so this only grows the sink's forest.
-        let forests = self.plant(pairs, false)?;
-        Ok(self.search(pairs, forests, interrupted))
+        let forests = self.plant(false)?;
+        Ok(self.search(forests, interrupted))
     }
 
     /// Its work grows with the source's side, so the terminals swap if that looks the larger.
     fn pseudoflow(
         &mut self,
-        pairs: &[[u32; 2]],
         start: Start,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
@@ -157,62 +161,40 @@ impl<A: Amount> Flow<A> {
             mirror(&mut self.residual.excess, &mut self.residual.arcs);
         }
         let outcome = trees
-            .over(self.residual.view(&self.adjacency, pairs))
+            .over(self.residual.view(&self.adjacency))
             .maximize(start, interrupted);
         if is_mirrored {
             mirror(&mut self.residual.excess, &mut self.residual.arcs);
         }
+        memory::discard(trees);
         outcome
     }
 
     /// Keeps the forests if it completes.
-    fn search(
-        &mut self,
-        pairs: &[[u32; 2]],
-        mut forests: Forests,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) -> bool {
-        let network = self.residual.view(&self.adjacency, pairs);
+    fn search(&mut self, mut forests: Forests, interrupted: &mut dyn FnMut() -> bool) -> bool {
+        let network = self.residual.view(&self.adjacency);
         let edited = std::mem::take(&mut forests.edited);
         let search = Search::new(network, forests.forest.whole(), &mut forests.fronts);
         let is_complete = search.resume(&edited, Goal::SinkSide, interrupted);
-        self.forests = is_complete.then_some(forests);
+        match is_complete {
+            true => self.forests = Some(forests),
+            false => memory::discard(forests),
+        }
         is_complete
     }
 
     /// Makes a root of each excess and deficit. Only the sink's forest must be closed in the end,
     /// so the source's need not grow.
-    fn plant(&self, pairs: &[[u32; 2]], source_grows: bool) -> Result<Forests, OutOfMemory> {
-        let Residual { excess, arcs } = &self.residual;
-        let mut forest = Forest::new(excess.len(), Workers::ONE)?;
-        let levels = &mut *forest.level;
-        for (level, excess) in levels.iter_mut().zip(excess.iter()) {
-            *level = excess.cmp(&A::ZERO) as i32;
-        }
-        let mut is_unsettled = memory::zeros::<bool>(excess.len())?;
-        let mut found = [[0; 2]; 256];
-        for (pairs, arcs) in pairs.chunks(found.len()).zip(arcs.chunks(found.len())) {
-            let mut count = 0;
-            for (&ends, arcs) in pairs.iter().zip(arcs) {
-                let [first, second] = ends.map(|end| levels[end as usize]);
-                found[count % found.len()] = ends;
-                count +=
-                    usize::from((first != second) & (arcs[usize::from(first < second)] > A::ZERO));
-            }
-            for &end in found[..count].as_flattened() {
-                is_unsettled[end as usize] = true;
-            }
-        }
+    fn plant(&self, source_grows: bool) -> Result<Forests, OutOfMemory> {
+        let excess = &self.residual.excess;
+        let mut signs = memory::with_capacity(excess.len())?;
+        signs.extend(excess.iter().map(|excess| excess.cmp(&A::ZERO) as i8));
+        let is_unsettled = self.residual.unsettled(&self.adjacency, &signs)?;
+        let mut forest = Forest::new(signs.len(), Workers::ONE)?;
+        forest.whole().plant(0, &signs);
         let mut fronts = Fronts::default();
-        for node in (0..levels.len()).filter(|&node| is_unsettled[node]) {
-            fronts.activate(
-                node,
-                if source_grows {
-                    levels[node]
-                } else {
-                    levels[node].min(0)
-                },
-            );
+        for node in (0..signs.len()).filter(|&node| is_unsettled[node]) {
+            fronts.activate(node, i32::from(signs[node]).min(source_grows.into()));
         }
         Ok(Forests {
             forest,

@@ -5,6 +5,7 @@ use mrf_core::memory::{self, OutOfMemory};
 
 use super::amount::Amount;
 use super::flow::Flow;
+use super::plan::RELABEL_INTERVAL;
 use super::pseudoflow::{Start, Trees};
 use super::residual::Residual;
 
@@ -54,10 +55,12 @@ impl<A: Amount> Flow<A> {
             };
         }
         let before = undo.arcs.clone();
-        let view = undo.view(&self.adjacency, network.pairs());
+        let view = undo.view(&self.adjacency);
         if !Trees::new(sink_side.len())?
             .over(view)
-            .maximize(Start::Distances, &mut || run.is_interrupted())?
+            .maximize(Start::Distances(RELABEL_INTERVAL), &mut || {
+                run.is_interrupted()
+            })?
         {
             return Ok(None);
         }

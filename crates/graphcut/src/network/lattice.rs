@@ -18,12 +18,9 @@ const MIN_NODES: usize = 1 << 12;
 /// As many as 124 neighbours in a volume have.
 const MAX_STRIDES: usize = 62;
 
-/// `None` if the network is no grid, or one of a kind on which the grid cut is slow.
-pub(super) fn solve(network: &FlowNetwork, run: &mut Run<'_>) -> Result<Option<Cut>, SolveError> {
-    let Some(model) = as_grid(network, run.workers())? else {
-        return Ok(None);
-    };
-    let solution = crate::grid::solve_once(&model, run.nested().start(crate::NAME, &model)?)?;
+/// `model` is from [`as_grid`].
+pub(super) fn solve(model: &Model, run: &mut Run<'_>) -> Result<Cut, SolveError> {
+    let solution = crate::grid::solve_once(model, run.nested().start(crate::NAME, model)?)?;
     let mut sink_side = memory::with_capacity(solution.labels.len())?;
     sink_side.extend(
         solution
@@ -31,15 +28,19 @@ pub(super) fn solve(network: &FlowNetwork, run: &mut Run<'_>) -> Result<Option<C
             .iter()
             .map(|&label| label == 1 && solution.stop != Stop::Infeasible),
     );
-    Ok(Some(Cut {
-        flow: solution.lower_bound.unwrap_or(network.constant()),
+    Ok(Cut {
+        flow: solution.lower_bound.unwrap_or(model.constant()),
         capacity: solution.energy,
         sink_side,
         stop: solution.stop,
-    }))
+    })
 }
 
-fn as_grid(network: &FlowNetwork, workers: Workers) -> Result<Option<Model>, SolveError> {
+/// `None` if the network is no grid, or one of a kind on which the grid cut is slow.
+pub(super) fn as_grid(
+    network: &FlowNetwork,
+    workers: Workers,
+) -> Result<Option<Model>, SolveError> {
     let (nodes, pairs) = (network.node_count(), network.pairs());
     if nodes < MIN_NODES {
         return Ok(None);

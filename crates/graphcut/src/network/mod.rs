@@ -13,6 +13,7 @@ mod pseudoflow;
 mod residual;
 mod scale;
 mod solve;
+mod unsettled;
 
 use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 
@@ -71,6 +72,27 @@ impl Cut {
 /// ```
 pub fn min_cut(network: &FlowNetwork, control: &mut Control<'_>) -> Result<Cut, SolveError> {
     solve_once(network, &mut control.start_job(NAME)?)
+}
+
+/// [`min_cut`] in less memory: the network that `build` returns is freed as the flow takes its place.
+///
+/// `build` must return the same network each time. It is called again to price the cut of an
+/// interrupted solve, and where a huge flow needs a closer look or wider integers.
+///
+/// ```
+/// use graphcut::min_cut_of;
+/// use graphcut::mrf_core::{Control, FlowNetwork};
+///
+/// let (source, sink, capacities) = ([5, 0], [0, 4], [3]);
+/// let build = || FlowNetwork::new(&source, &sink, [[0, 1]], &capacities, &capacities);
+/// assert_eq!(min_cut_of(build, &mut Control::new())?.flow, 3.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn min_cut_of(
+    build: impl Fn() -> Result<FlowNetwork, ModelError>,
+    control: &mut Control<'_>,
+) -> Result<Cut, SolveError> {
+    solve::build_and_solve(&build, &mut control.start_job(NAME)?)
 }
 
 /// A network that can be edited, cloned and solved again, reusing its flow.
@@ -133,13 +155,13 @@ impl NetworkCut {
 
     /// The cut that [`min_cut`] would find. An interrupted solve keeps its flow for the next.
     pub fn solve(&mut self, control: &mut Control<'_>) -> Result<Cut, SolveError> {
-        solve::solve(&self.network, &mut self.flow, &mut control.start_job(NAME)?)
+        solve::solve_again(&self.network, &mut self.flow, &mut control.start_job(NAME)?)
     }
 
     /// Solves, and returns the flow on every arc. `None` if it is infinite, or on an interruption.
     pub fn flows(&mut self, control: &mut Control<'_>) -> Result<Option<Flows>, SolveError> {
         let mut run = control.start_job(NAME)?;
-        let cut = solve::solve(&self.network, &mut self.flow, &mut run)?;
+        let cut = solve::solve_again(&self.network, &mut self.flow, &mut run)?;
         Ok(match (&self.flow, cut.stop) {
             (Some(any), Stop::Optimal) => {
                 with_flow!(any, flow => flow.flows(&self.network, &cut.sink_side, run))?

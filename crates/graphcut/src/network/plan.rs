@@ -7,6 +7,7 @@
 use mrf_core::FlowNetwork;
 
 use super::profile::Profile;
+use super::pseudoflow::Start;
 use crate::adjacency::Degrees;
 
 /// Below this many pairs, the search is quick whatever the network.
@@ -14,6 +15,10 @@ const TINY_PAIRS: usize = 256;
 /// The search reads all arcs of a node after each push there. That is too slow if the degree at the
 /// end of an average arc is above the first of these, or any degree above the second.
 const CROWDED_DEGREES: [usize; 2] = [256, 4096];
+/// See [`Start::Distances`]. Where arcs lead one way, labels go out of date twice as fast.
+pub(super) const RELABEL_INTERVAL: u64 = 6;
+/// If the sweeps leave more than this share of the pairs unsettled, a brief search will not do.
+const SETTLED: f64 = 0.003;
 
 /// What cancels the excesses that lie close together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,8 +43,10 @@ pub(super) struct Plan {
     pub(super) opening: Opening,
     /// If they do not complete the flow, pseudoflow from all excesses does.
     pub(super) steps: &'static [Step],
-    /// The steps serve only to repair a flow after edits.
-    pub(super) travels_far: bool,
+    /// How that begins.
+    pub(super) start: Start,
+    /// So many of the first steps serve only to repair a flow after edits.
+    pub(super) repairs: usize,
 }
 
 impl Plan {
@@ -61,7 +68,7 @@ impl Plan {
                 &[Search(0.15), Doubtful(0.27), Search(4.0)],
             )
         } else {
-            (Opening::Sweeps, &[Search(1.5), Doubtful(0.27), Search(4.0)])
+            (Opening::Sweeps, &[Search(2.5), Doubtful(0.27), Search(4.0)])
         };
         let has_hubs = degrees.max > CROWDED_DEGREES[1]
             || degrees.sum_of_squares > (CROWDED_DEGREES[0] * 2 * pairs.len()) as u64;
@@ -72,7 +79,20 @@ impl Plan {
         Self {
             opening: if is_futile { Opening::None } else { opening },
             steps: if has_hubs { &[] } else { steps },
-            travels_far,
+            start: match travels_far {
+                true if profile.is_mostly_two_way() => Start::Distances(RELABEL_INTERVAL),
+                true => Start::Distances(RELABEL_INTERVAL / 2),
+                false if profile.is_stiff() && opening == Opening::Sweeps => Start::Newest,
+                false => Start::Signs,
+            },
+            repairs: usize::from(travels_far),
+        }
+    }
+
+    /// Takes into account the share of the pairs that the sweeps left `unsettled`.
+    pub(super) fn revise(&mut self, unsettled: f64) {
+        if unsettled > SETTLED && matches!(self.steps, [Step::Search(..1.0), ..]) {
+            self.repairs = 1;
         }
     }
 }

@@ -64,14 +64,9 @@ impl<A: Amount> Residual<A> {
         Ok(Self { excess, arcs })
     }
 
-    pub(super) fn view<'a>(
-        &'a mut self,
-        adjacency: &'a Adjacency,
-        pairs: &'a [[u32; 2]],
-    ) -> View<'a, A> {
+    pub(super) fn view<'a>(&'a mut self, adjacency: &'a Adjacency) -> View<'a, A> {
         View {
             adjacency,
-            tails: pairs.as_flattened(),
             excess: &mut self.excess,
             residual: self.arcs.as_flattened_mut(),
         }
@@ -134,25 +129,18 @@ fn convert<T: bytemuck::Pod + Send>(
 /// A residual network with its arcs indexed.
 pub(crate) struct View<'a, A> {
     pub(crate) adjacency: &'a Adjacency,
-    /// The node that each arc leaves.
-    pub(crate) tails: &'a [u32],
     pub(crate) excess: &'a mut [A],
     pub(crate) residual: &'a mut [A],
 }
 
 impl<A: Amount> Network for View<'_, A> {
     type Flow = A;
-    type Parent = u32;
+    type Parent = u64;
     const IS_REGULAR: bool = false;
     const OVERDRAFT_PER_ARC: i32 = 0;
 
     fn max_degree(&self) -> usize {
         self.adjacency.max_degree()
-    }
-
-    #[inline(always)]
-    fn neighbour(&self, _: usize, arc: usize) -> Option<usize> {
-        Some(self.tails[arc ^ 1] as usize)
     }
 
     #[inline(always)]

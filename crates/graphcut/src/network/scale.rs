@@ -32,6 +32,8 @@ pub(super) struct Scale {
     factors: [f64; 2],
     /// The limit in units.
     limit: f64,
+    /// The most capacities that a cut adds up.
+    terms: f64,
 }
 
 /// The greatest power of two that divides `capacity`.
@@ -95,11 +97,12 @@ impl Scale {
             })
         };
         let width = [32, 64].into_iter().find(fits).unwrap_or(128);
-        Self::with(width, grain, degree_bits, top + 1)
+        let terms = (2 * network.node_count() + network.pairs().len()) as f64;
+        Self::with(width, grain, degree_bits, top + 1, terms)
     }
 
     /// In 128 bits, the limit is at least two to the power `ceiling`.
-    fn with(width: i32, grain: Option<i32>, degree_bits: i32, ceiling: i32) -> Self {
+    fn with(width: i32, grain: Option<i32>, degree_bits: i32, ceiling: i32, terms: f64) -> Self {
         let limit_bits = limit_bits(width, degree_bits);
         let exponent = match grain {
             Some(grain) if width < 128 => grain,
@@ -112,6 +115,7 @@ impl Scale {
             degree_bits,
             factors: [exponent / 2, exponent - exponent / 2].map(|part| power_of_two(-part)),
             limit: power_of_two(limit_bits),
+            terms,
         }
     }
 
@@ -124,23 +128,24 @@ impl Scale {
             self.grain,
             self.degree_bits,
             ceiling,
+            self.terms,
         )
     }
 
     /// A scale with a lower limit, if what this one drops could show in a cut of so many `units`.
-    pub(super) fn finer(&self, network: &FlowNetwork, units: f64) -> Option<Self> {
-        let error = self.error(network);
+    pub(super) fn finer(&self, units: f64) -> Option<Self> {
+        let error = self.error();
         let ceiling = exponent_above(units + error) + 1 + self.exponent;
-        let finer = Self::with(128, self.grain, self.degree_bits, ceiling);
+        let finer = Self::with(128, self.grain, self.degree_bits, ceiling, self.terms);
         (units > 0.0 && 256.0 * error > f64::EPSILON * units && finer.exponent < self.exponent)
             .then_some(finer)
     }
 
     /// The most units by which rounding changes a cut.
-    pub(super) fn error(&self, network: &FlowNetwork) -> f64 {
+    pub(super) fn error(&self) -> f64 {
         match self.is_exact() {
             true => 0.0,
-            false => (2 * network.node_count() + network.pairs().len()) as f64,
+            false => self.terms,
         }
     }
 
@@ -155,6 +160,11 @@ impl Scale {
 
     pub(super) fn caps(&self, capacity: f64) -> bool {
         self.in_units(capacity) >= self.limit
+    }
+
+    /// Whether a cut of so many `units` can cross a capped arc, if capacities are within `range`.
+    pub(super) fn may_cap_cut(&self, units: f64, range: CostRange) -> bool {
+        units >= self.limit && (range.forbids || self.caps(range.max))
     }
 
     /// The highest capacity in 32 bits.

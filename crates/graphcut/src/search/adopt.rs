@@ -111,7 +111,7 @@ impl<N: Network> Search<'_, N> {
         for_each_arc!(N, self.network, node, |arc, neighbour| {
             let rank = (self.depth::<SOURCE>(neighbour) - 1) as u32;
             if rank < least && self.feeds::<SOURCE>(neighbour, arc ^ 1, node) {
-                (parent, least) = (N::Parent::along(arc), rank);
+                (parent, least) = (N::Parent::along(arc, neighbour), rank);
             }
         });
         (parent, least as i32 + 2)
@@ -133,7 +133,7 @@ impl<N: Network> Search<'_, N> {
         for_each_arc!(N, self.network, node, |arc, neighbour| {
             orphans.push_if(
                 neighbour,
-                self.grove.parent[neighbour] == N::Parent::along(arc ^ 1),
+                self.grove.parent[neighbour] == N::Parent::along(arc ^ 1, node),
             );
         });
     }

@@ -18,8 +18,15 @@ pub(crate) trait Parent: Pod + Eq + Send {
     /// The parent of a node that waits for adoption.
     const ORPHAN: Self;
 
-    fn along(arc: usize) -> Self;
+    /// `arc` leads to `parent`.
+    fn along(arc: usize, parent: usize) -> Self;
     fn arc(self) -> Option<usize>;
+
+    /// The parent itself, if that is stored too.
+    #[inline(always)]
+    fn node(self) -> Option<usize> {
+        None
+    }
 }
 
 macro_rules! parents {
@@ -29,7 +36,7 @@ macro_rules! parents {
             const ORPHAN: Self = 1;
 
             #[inline(always)]
-            fn along(arc: usize) -> Self {
+            fn along(arc: usize, _: usize) -> Self {
                 arc as Self + 2
             }
 
@@ -42,6 +49,27 @@ macro_rules! parents {
 }
 
 parents!(u16, u32);
+
+/// For a network that cannot tell where an arc leads from its number.
+impl Parent for u64 {
+    const ROOT: Self = 0;
+    const ORPHAN: Self = 1;
+
+    #[inline(always)]
+    fn along(arc: usize, parent: usize) -> Self {
+        Self::from(u32::along(arc, parent)) | (parent as Self) << 32
+    }
+
+    #[inline(always)]
+    fn arc(self) -> Option<usize> {
+        (self as u32).arc()
+    }
+
+    #[inline(always)]
+    fn node(self) -> Option<usize> {
+        Some((self >> 32) as usize)
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Forest<P: Parent = u16> {

@@ -76,7 +76,7 @@ impl<N: Network> Search<'_, N> {
                 }
                 if depth == 0 {
                     self.grove.level[neighbour] = child_level;
-                    self.grove.parent[neighbour] = N::Parent::along(arc ^ 1);
+                    self.grove.parent[neighbour] = N::Parent::along(arc ^ 1, node);
                     self.front::<SOURCE>().next.push(neighbour);
                 } else if depth < 0 {
                     bridge = Some((arc, neighbour));

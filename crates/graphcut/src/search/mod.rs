@@ -52,7 +52,11 @@ pub(crate) trait Network {
     const OVERDRAFT_PER_ARC: i32 = 16;
 
     fn max_degree(&self) -> usize;
-    fn neighbour(&self, node: usize, arc: usize) -> Option<usize>;
+
+    /// Where an arc leads. A network that is not regular may leave that to its [`Self::Parent`].
+    fn neighbour(&self, _node: usize, _arc: usize) -> Option<usize> {
+        None
+    }
 
     /// The places of a node's arcs, in a network that is not regular.
     fn slots(&self, _node: usize) -> Range<usize> {
@@ -289,7 +293,13 @@ impl<'a, N: Network> Search<'a, N> {
     /// The arc to the parent of `node`, and that parent.
     #[inline(always)]
     fn parent(&self, node: usize) -> Option<(usize, usize)> {
-        let arc = self.grove.parent[node].arc()?;
-        Some((arc, self.network.neighbour(node, arc)?))
+        let parent = self.grove.parent[node];
+        let arc = parent.arc()?;
+        Some((
+            arc,
+            parent
+                .node()
+                .or_else(|| self.network.neighbour(node, arc))?,
+        ))
     }
 }

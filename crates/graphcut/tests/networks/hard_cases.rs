@@ -1,6 +1,6 @@
 //! Networks on which cuts are known to go wrong.
 
-use graphcut::{NetworkCut, min_cut};
+use graphcut::{NetworkCut, min_cut, min_cut_of};
 use mrf_core::{Control, FlowNetwork, Stop};
 
 use crate::families::{INF, Parts};
@@ -88,6 +88,20 @@ fn many_small_flows_add_up_beyond_the_first_scale() {
     terminals.push([0., INF]);
     let pairs = Vec::from_iter((0..2000).map(|node| ([node, node + 1], [INF, 0.])));
     assert_eq!(cut(&terminals, &pairs).0, 6e9);
+}
+
+#[test]
+fn a_network_that_changes_when_built_again_is_refused() {
+    let nodes = std::cell::Cell::new(1);
+    // The infinite flow calls for a second look at the network.
+    let build = || {
+        nodes.set(nodes.get() + 1);
+        let [mut source, mut sink] = [(); 2].map(|()| vec![0.0; nodes.get()]);
+        (source[0], sink[1]) = (INF, INF);
+        FlowNetwork::new(&source, &sink, [[0, 1]], &[INF], &[0])
+    };
+    let refusal = min_cut_of(build, &mut Control::new()).unwrap_err();
+    assert!(refusal.to_string().contains("changed"), "{refusal}");
 }
 
 #[test]

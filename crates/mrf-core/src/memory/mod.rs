@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod limit;
+mod pages;
 mod spares;
 
 use std::alloc::{self, Layout};
@@ -18,9 +19,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Workers;
 pub use limit::require;
+use pages::{HUGE_PAGE, Pages, advise};
 use spares::Allocation;
-
-const HUGE_PAGE: usize = 2 << 20;
+pub use spares::discard;
 
 /// The system refused an allocation, or the machine has less memory than the work needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -69,8 +70,9 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>, OutOfMemory> {
 }
 
 fn on_huge_pages<T>(mut array: Vec<T>) -> Vec<T> {
+    let bytes = array.capacity() * size_of::<T>();
     // SAFETY: the range is the vector's own allocation.
-    unsafe { prefer_huge_pages(array.as_mut_ptr().cast(), array.capacity() * size_of::<T>()) };
+    unsafe { advise(array.as_mut_ptr().cast(), bytes, Pages::Huge) };
     array
 }
 
@@ -167,7 +169,7 @@ impl<T: Pod + Send> Buffer<T> {
         // slack, which covers the stagger.
         let values = unsafe {
             let aligned = start.add(start.addr().get().wrapping_neg() % boundary);
-            prefer_huge_pages(aligned.as_ptr(), bytes + slack);
+            advise(aligned.as_ptr(), bytes + slack, Pages::Huge);
             aligned.add(stagger).cast::<T>()
         };
         debug_assert!(values.addr().get() + bytes <= start.addr().get() + size);
@@ -232,32 +234,6 @@ impl<T: fmt::Debug> fmt::Debug for Buffer<T> {
         (**self).fmt(formatter)
     }
 }
-
-/// # Safety
-///
-/// The `len` bytes from `start` must lie in one allocation of the caller's.
-#[cfg(target_os = "linux")]
-unsafe fn prefer_huge_pages(start: *mut u8, len: usize) {
-    use rustix::mm::{Advice, madvise};
-
-    let skipped = start.align_offset(HUGE_PAGE);
-    let whole_pages = len.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if whole_pages > 0 {
-        debug_assert!(skipped + whole_pages <= len);
-        // SAFETY: the range lies inside the caller's, and this advice changes no contents.
-        // A kernel without huge pages refuses it, which is harmless.
-        let _ = unsafe {
-            madvise(
-                start.add(skipped).cast(),
-                whole_pages,
-                Advice::LinuxHugepage,
-            )
-        };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-unsafe fn prefer_huge_pages(_: *mut u8, _: usize) {}
 
 #[cfg(test)]
 mod tests {

@@ -4,9 +4,12 @@
 //! model of a series then pays for fresh pages again.
 
 use std::alloc::{self, Layout};
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Mutex;
+
+use super::pages::{Pages, advise};
 
 /// The most that is kept, in bytes.
 const CAPACITY: usize = 64 << 20;
@@ -15,6 +18,17 @@ const SMALLEST: usize = 64 << 10;
 
 /// The oldest first. Nobody waits for the lock, so a forked process cannot hang on it.
 static SPARES: Mutex<VecDeque<Allocation>> = Mutex::new(VecDeque::new());
+
+thread_local! {
+    static IS_DISCARDING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Drops `value`, and keeps none of its buffers as spares: they must make room for other sizes.
+pub fn discard<T>(value: T) {
+    let was_discarding = IS_DISCARDING.replace(true);
+    drop(value);
+    IS_DISCARDING.set(was_discarding);
+}
 
 /// Bytes from the global allocator, which go back to it when dropped.
 pub(super) struct Allocation {
@@ -64,7 +78,11 @@ impl Allocation {
 
     /// Keeps this for [`Self::new`], or frees it.
     pub(super) fn release(self) {
-        if is_worth_keeping(self.layout.size())
+        if IS_DISCARDING.get() {
+            // The allocator may hold on to the pages, for a size that nobody will ask for.
+            // SAFETY: this is the allocation's own range, and nothing reads it again.
+            unsafe { advise(self.start.as_ptr(), self.layout.size(), Pages::Unneeded) };
+        } else if is_worth_keeping(self.layout.size())
             && let Ok(mut spares) = SPARES.try_lock()
         {
             spares.push_back(self);

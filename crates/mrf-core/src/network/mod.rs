@@ -157,6 +157,11 @@ impl FlowNetwork {
         &self.pairs
     }
 
+    /// [`Self::pairs`], to outlive the rest of the network.
+    pub fn shared_pairs(&self) -> Arc<Vec<[u32; 2]>> {
+        Arc::clone(&self.pairs)
+    }
+
     /// The capacity from each pair's first node to its second.
     pub fn forward(&self) -> &Costs {
         &self.forward

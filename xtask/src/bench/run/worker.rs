@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use mrf_benches::{Cost, Network, Problem};
-use mrfopt::graphcut::min_cut;
+use mrfopt::graphcut::min_cut_of;
 use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
 use mrfopt::ndarray::Array1;
 use mrfopt::{Control, FlowNetwork, Model, ModelError, NamedSolver, SolveError, Solver, Workers};
@@ -82,7 +82,7 @@ fn from_arrays<T: Cost>(request: &Request) -> anyhow::Result<Report> {
     solve_model(request, after(read), || problem.model(workers))
 }
 
-/// A model's reader builds it, so only a network has a time for building.
+/// A model's reader builds it, so it has no time for building.
 fn from_file(request: &Request) -> anyhow::Result<Report> {
     let (input_bytes, format) = (own_memory("VmRSS"), request.format.parse()?);
     let after = |read| Report {
@@ -105,7 +105,7 @@ fn from_file(request: &Request) -> anyhow::Result<Report> {
     })
 }
 
-/// `graphcut` cuts a network as it is. Any other solver needs its model, which counts as building.
+/// `graphcut` builds the network within its solve. Any other solver needs its model, which counts as building.
 fn solve_network(
     request: &Request,
     report: Report,
@@ -117,8 +117,8 @@ fn solve_network(
     measure(
         request,
         report,
-        build,
-        |_, network, control| min_cut(network, control),
+        || Ok(()),
+        |_, (), control| min_cut_of(&build, control),
         |_, cut| {
             write_npy(
                 &request.labels,

@@ -97,7 +97,6 @@ impl<F: Amount> Explicit<F> {
     fn view<'a>(&'a mut self, adjacency: &'a Adjacency) -> View<'a, F> {
         View {
             adjacency,
-            tails: self.pairs.as_flattened(),
             excess: &mut self.excess,
             residual: self.arcs.as_flattened_mut(),
         }

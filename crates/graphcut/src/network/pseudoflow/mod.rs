@@ -43,33 +43,34 @@ const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
 /// The first labels.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Start {
-    /// Exact ones, which are renewed now and then. They pay only if flow must travel far.
-    Distances,
+    /// Exact ones. They pay only if flow must travel far, and are renewed whenever the work of that
+    /// has been spent so many times over.
+    Distances(u64),
     /// 1 for an excess, and else 0. The trees then carry flow further for each label.
     Signs,
-    /// The same, but only this share of the excesses takes part, so the flow need not be maximal.
+    /// The same, but of the trees of one label the newest goes first, which suits stiff networks.
+    Newest,
+    /// As `Signs`, but only this share of the excesses takes part, so the flow need not be maximal.
     Smallest(f64),
 }
 
-/// The memory of the trees.
-pub(crate) struct Trees {
-    links: Buffer<[u32; 6]>,
-    labels: Buffer<u32>,
-}
+/// The memory of the trees: the links of all nodes, then their labels. Two buffers would each be
+/// rounded up to whole pages.
+pub(crate) struct Trees(Buffer<u32>);
 
 impl Trees {
     pub(crate) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
-        Ok(Self {
-            links: Buffer::build(nodes, 1 << 12, Workers::ONE, |_, links| links.fill(SINGLE))?.0,
-            labels: Buffer::zeros(nodes, Workers::ONE)?,
-        })
+        let (len, part) = (nodes * (SINGLE.len() + 1), SINGLE.len() << 12);
+        let fill = |_, words: &mut [u32]| words.as_chunks_mut().0.fill(SINGLE);
+        Ok(Self(Buffer::build(len, part, Workers::ONE, fill)?.0))
     }
 
     pub(crate) fn over<'a, A>(&'a mut self, network: View<'a, A>) -> Pseudoflow<'a, A> {
+        let (links, labels) = self.0.split_at_mut(SINGLE.len() * network.excess.len());
         Pseudoflow {
             network,
-            links: &mut self.links,
-            labels: &mut self.labels,
+            links: links.as_chunks_mut().0,
+            labels,
             work: 0,
         }
     }

@@ -7,8 +7,6 @@ use super::{Amount, DEAD, FIRST_CHILD, NEXT, NONE, Network, Pseudoflow, SINGLE, 
 
 /// Work between two looks at the interrupt.
 const POLL_INTERVAL: u64 = 1 << 17;
-/// Labels are made exact whenever the work of doing that has been spent so many times over.
-const RELABEL_INTERVAL: u64 = 6;
 /// Nodes between asking for a node's memory and visiting it.
 const AHEAD: usize = 8;
 
@@ -68,11 +66,11 @@ impl<A: Amount> Pseudoflow<'_, A> {
         let (mut strong, mut next_poll) = (Vec::new(), POLL_INTERVAL);
         loop {
             let (levels, end) = match start {
-                Start::Distances => (
+                Start::Distances(interval) => (
                     self.label_exactly(interrupted)?,
-                    self.work + RELABEL_INTERVAL * size,
+                    self.work + interval * size,
                 ),
-                Start::Signs => (Some(self.queue_by_sign(None)), u64::MAX),
+                Start::Signs | Start::Newest => (Some(self.queue_by_sign(None)), u64::MAX),
                 Start::Smallest(share) => {
                     (Some(self.queue_by_sign(self.quantile(share))), u64::MAX)
                 }
@@ -107,7 +105,10 @@ impl<A: Amount> Pseudoflow<'_, A> {
                 levels[top].count -= raised;
                 levels[top + 1].count += raised;
                 for root in strong.drain(..) {
-                    top = top.max(self.enqueue(root, &mut levels));
+                    top = top.max(match start {
+                        Start::Newest => self.push_front(root, &mut levels),
+                        _ => self.enqueue(root, &mut levels),
+                    });
                 }
                 if self.is_due(&mut next_poll) && interrupted() {
                     return Ok(false);
@@ -135,6 +136,14 @@ impl<A: Amount> Pseudoflow<'_, A> {
             _ => self.links[level.last as usize][NEXT] = root,
         }
         (level.last, self.links[root as usize][NEXT]) = (root, NONE);
+        label
+    }
+
+    /// Returns the root's label. The queue's last is not kept.
+    #[inline(always)]
+    fn push_front(&mut self, root: u32, levels: &mut [Level]) -> usize {
+        let label = self.labels[root as usize] as usize;
+        self.links[root as usize][NEXT] = std::mem::replace(&mut levels[label].first, root);
         label
     }
 
