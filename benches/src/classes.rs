@@ -13,11 +13,11 @@ use crate::{Cost, Edges, PhotoFiles, Problem};
 
 type Colour = [f64; 3];
 
-fn squared_distance(a: &Colour, b: &Colour) -> f64 {
+pub(crate) fn squared_distance(a: &Colour, b: &Colour) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()
 }
 
-fn photo(pixels: usize) -> anyhow::Result<(Array3<u8>, Array2<Colour>)> {
+pub(crate) fn photo(pixels: usize) -> anyhow::Result<(Array3<u8>, Array2<Colour>)> {
     let bytes = resized(&read_colours(&PhotoFiles::bundled().image)?, pixels);
     let colours = bytes.map_axis(Axis(2), |pixel| {
         [0, 1, 2].map(|channel| pixel[channel].into())
@@ -40,7 +40,7 @@ fn means<'a>(
 }
 
 /// For each colour, its distance from the centre of each class. The classes are from k-means.
-fn distances(colours: &[Colour], classes: usize, random: &mut Rng) -> Array2<f64> {
+pub(crate) fn distances(colours: &[Colour], classes: usize, random: &mut Rng) -> Array2<f64> {
     let sample =
         Vec::from_iter((0..1000.max(classes)).map(|_| colours[random.usize(..colours.len())]));
     let mut centres = sample[..classes].to_vec();

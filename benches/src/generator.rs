@@ -62,6 +62,17 @@ pub enum Generator {
         #[serde(default)]
         seed: u64,
     },
+    Levels {
+        shape: Shape,
+        #[serde(default)]
+        seed: u64,
+    },
+    Video {
+        pixels: Count<4>,
+        frames: Count<2>,
+        #[serde(default)]
+        seed: u64,
+    },
     Classes {
         pixels: Count<4>,
         labels: Count<2>,
@@ -180,6 +191,8 @@ impl Generator {
                 (real(pixels.0), labels.0, 4.0)
             }
             Self::StereoMove { pixels, .. } => (2.0 * real(pixels.0), 2, 12.0),
+            Self::Levels { shape, .. } => (cells(shape), 2, 12.0),
+            Self::Video { pixels, frames, .. } => (real(pixels.0) * real(frames.0), 2, 12.0),
             Self::Surface { shape, .. } => (cells(shape), 2, 20.0),
             Self::Nearest {
                 variables, labels, ..

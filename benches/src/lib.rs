@@ -5,6 +5,7 @@ mod contrast;
 mod generator;
 mod graphs;
 mod grids;
+mod levels;
 mod network;
 mod photo;
 mod problem;
@@ -12,6 +13,7 @@ mod recipe;
 mod stereo_move;
 mod stereo_pair;
 mod surface;
+mod video;
 mod volume;
 
 pub use generator::Generator;

@@ -8,7 +8,7 @@ use mrfopt::stencil;
 use crate::generator::Strokes;
 use crate::stereo_pair::StereoPair;
 use crate::{Cost, Generator, Network, Photo, PhotoFiles, Problem, Volume};
-use crate::{classes, graphs, grids, stereo_move, surface};
+use crate::{classes, graphs, grids, levels, stereo_move, surface, video};
 
 /// The side of the cube that is taken from a scan. Larger volumes are mirror images of it.
 const CUBE: usize = 128;
@@ -98,6 +98,9 @@ impl Generator {
             (Self::Surface { shape, .. }, _) if shape.0.len() != 3 => {
                 bail!("a surface lies in three axes")
             }
+            (Self::Levels { shape, .. }, _) if shape.0.len() != 2 => {
+                bail!("a level graph has levels and a width")
+            }
             (Self::Stereo { shape, .. }, _) if shape.0.len() != 2 => {
                 bail!("a stereo pair has two axes")
             }
@@ -185,6 +188,16 @@ impl Recipe {
                     [0, 1, 2].map(|axis| shape.0[axis]),
                     &mut random(seed),
                 ));
+            }
+            Generator::Levels { shape, seed } => {
+                return network(levels::levels([shape.0[0], shape.0[1]], &mut random(seed)));
+            }
+            Generator::Video {
+                pixels,
+                frames,
+                seed,
+            } => {
+                return network(video::video(pixels.0, frames.0, &mut random(seed))?);
             }
             Generator::Classes {
                 pixels,

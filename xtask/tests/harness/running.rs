@@ -66,6 +66,8 @@ fn a_generator_gives_the_same_instance_for_the_same_seed_only() {
         ("stereo-pair", "pixels = 12, labels = 3"),
         ("stereo-move", "pixels = 24, labels = 3"),
         ("surface", "shape = '2x2x4'"),
+        ("levels", "shape = '4x3'"),
+        ("video", "pixels = 6, frames = 2"),
         ("classes", "pixels = 12, labels = 3"),
         ("superpixels", "variables = 12, labels = 3"),
         ("tree", "variables = 8, labels = 3"),
