@@ -10,12 +10,14 @@ Costs are minimised, the label axis is last, labels count from 0, and ``inf`` fo
 """
 
 from ._cut import Cut, Flows, NetworkCut, min_cut
+from ._denoise import Denoised, denoise
 from ._grid_cut import GridCut
 from ._model import Model, Summary, read
 from ._native import VERSION as __version__
 from ._segment import Segmentation, Segmenter, segment
 from ._solution import Progress, Solution
 from ._solve import SolverInfo, SolverOption, solve, solvers
+from ._stereo import Stereo, stereo
 from ._terms import (
     DenseFactor,
     Potts,
@@ -29,6 +31,7 @@ from ._terms import (
 
 __all__ = [
     "Cut",
+    "Denoised",
     "DenseFactor",
     "Flows",
     "GridCut",
@@ -43,15 +46,18 @@ __all__ = [
     "SolverInfo",
     "SolverOption",
     "SparseFactor",
+    "Stereo",
     "Summary",
     "TruncatedLinear",
     "TruncatedQuadratic",
     "__version__",
+    "denoise",
     "gibbs_costs",
     "min_cut",
     "read",
     "segment",
     "solve",
     "solvers",
+    "stereo",
     "touching_offsets",
 ]

@@ -64,6 +64,26 @@ def floats(name: str, values: ArrayLike) -> NDArray[np.float64]:
     return array.astype(np.float64, copy=False)
 
 
+def as_samples(array: Array) -> Array:
+    """The array in one of the types that images have."""
+    is_kept = array.dtype in (np.uint8, np.uint16, np.int16, np.float32)
+    return array if is_kept else array.astype(np.float32)
+
+
+def picture(name: str, values: ArrayLike) -> tuple[Array, Array | None]:
+    """Samples with a channel axis, and alpha: the last of two or four channels."""
+    array = numbers(name, values)
+    if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] > 4):
+        raise ValueError(
+            f"{name} has shape {array.shape}, but must have rows, columns, "
+            "and then at most 4 channels"
+        )
+    array = np.atleast_3d(array)
+    if array.shape[2] in (2, 4):
+        return as_samples(array[..., :-1]), array[..., -1]
+    return as_samples(array), None
+
+
 def whole_numbers(
     name: str, values: ArrayLike, dtype: type[Unsigned]
 ) -> NDArray[Unsigned]:

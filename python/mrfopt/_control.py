@@ -52,3 +52,17 @@ def common(
 ) -> tuple[float | None, int | None, Observer | None]:
     """The first fields of `Settings`, which every job takes."""
     return real("time_limit", time_limit), thread_count(threads), observer(callback)
+
+
+def of_job(
+    time_limit: float | None,
+    max_iterations: int | None,
+    gap: float | None,
+    threads: int | None,
+    callback: Callback | None,
+) -> Settings:
+    """The settings of a whole job that iterates."""
+    if max_iterations is not None:
+        max_iterations = _arrays.count("max_iterations", max_iterations)
+    first = common(time_limit, threads, callback)
+    return Settings(*first, max_iterations, real("gap", gap))

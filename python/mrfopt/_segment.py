@@ -11,8 +11,6 @@ from ._solution import Solution, from_row
 
 Box = Sequence[slice]
 
-_SAMPLE_TYPES = (np.uint8, np.uint16, np.int16, np.float32)
-
 
 class Job(NamedTuple):
     image: _arrays.Array
@@ -48,10 +46,8 @@ def _job(
     elif samples.shape[-1] in (2, 4) and samples.size and np.ptp(samples[..., -1]) == 0:
         # An opaque alpha channel would count as a colour.
         samples = samples[..., :-1]
-    if samples.dtype not in _SAMPLE_TYPES:
-        samples = samples.astype(np.float32)
     return Job(
-        samples,
+        _arrays.as_samples(samples),
         None if spacing is None else _arrays.floats("spacing", spacing).tolist(),
         marks,
         None if box is None else _bounds(box, marks.shape),

@@ -126,6 +126,18 @@ impl<'a> Control<'a> {
         result
     }
 
+    /// Runs `job` with a limit of `iterations`, unless a gap, a target or a number of iterations
+    /// already says when to stop.
+    pub fn by_default_within<R>(&mut self, iterations: u64, job: impl FnOnce(&mut Self) -> R) -> R {
+        let given = self.settings.max_iterations;
+        if self.settings.gap.is_none() && self.settings.target.is_none() {
+            self.settings.max_iterations.get_or_insert(iterations);
+        }
+        let result = job(self);
+        self.settings.max_iterations = given;
+        result
+    }
+
     /// The threads that a run may use.
     pub fn workers(&self) -> Workers {
         self.settings.workers()

@@ -174,6 +174,12 @@ impl<'a> Run<'a> {
 
     /// Why the run should end now, given what has been reported.
     pub fn reason_to_stop(&mut self, model: &Model) -> Option<Stop> {
+        proof(model, self.progress.energy, self.progress.lower_bound)
+            .or_else(|| self.limit_reached())
+    }
+
+    /// [`Self::reason_to_stop`] without the proofs, which need a model.
+    pub fn limit_reached(&mut self) -> Option<Stop> {
         let Progress {
             energy,
             lower_bound,
@@ -189,8 +195,8 @@ impl<'a> Run<'a> {
         let gap_reached = gap
             .zip(lower_bound)
             .is_some_and(|(gap, bound)| relative_gap(energy, bound) <= gap);
-        proof(model, energy, lower_bound)
-            .or(gap_reached.then_some(Stop::Gap))
+        gap_reached
+            .then_some(Stop::Gap)
             .or(target
                 .filter(|&target| energy <= target && energy.is_finite())
                 .map(|_| Stop::Target))
@@ -220,6 +226,23 @@ impl<'a> Run<'a> {
             );
         }
         let proof = proof(model, energy, self.progress.lower_bound);
+        self.solution(labels, energy, proof, stop)
+    }
+
+    /// Ends a job whose energy is too large to write out as a [`Model`]. It is optimal if the
+    /// reported bound meets it.
+    pub fn finish_job(self, labels: Vec<Label>, energy: f64, stop: Stop) -> Solution {
+        let proof = (self.progress.lower_bound >= Some(energy)).then_some(Stop::Optimal);
+        self.solution(labels, energy, proof, stop)
+    }
+
+    fn solution(
+        self,
+        labels: Vec<Label>,
+        energy: f64,
+        proof: Option<Stop>,
+        stop: Stop,
+    ) -> Solution {
         // Rounding can leave a bound a hair above the energy that meets it.
         let lower_bound = self.progress.lower_bound.map(|bound| match proof {
             Some(Stop::Infeasible) => f64::INFINITY,

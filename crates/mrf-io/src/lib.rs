@@ -201,6 +201,26 @@ pub fn read_labels(model: &Model, path: impl AsRef<Path>) -> Result<Vec<Label>, 
     in_file(path, || labels::read(model, Input::open(path)?))
 }
 
+/// Reads a `.npy` array of any real type.
+pub fn read_array(path: impl AsRef<Path>) -> Result<mrf_core::ndarray::ArrayD<f64>, Error> {
+    let path = path.as_ref();
+    in_file(path, || {
+        let input = Input::open(path)?;
+        let limit = input.allowance.content();
+        let array = npy::Array::read(&mut input.into_reader(), limit)?;
+        let values = mrf_core::ndarray::ArrayD::from_shape_vec(&*array.shape, array.try_map(Ok)?);
+        Ok(values.expect("reading checked the shape"))
+    })
+}
+
+/// The bytes of a `.npy` file of `values`, which fill `shape` in C order.
+pub fn array_to_npy(shape: &[usize], values: &[f32]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    npy::write_header(&mut bytes, "f4", shape).expect("a vector takes any bytes");
+    bytes.extend(bytemuck::cast_slice(values));
+    bytes
+}
+
 fn in_file<T>(path: impl AsRef<Path>, work: impl FnOnce() -> Result<T>) -> Result<T, Error> {
     work().map_err(|fault| fault.in_file(path.as_ref()))
 }

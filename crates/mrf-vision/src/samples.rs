@@ -122,3 +122,23 @@ impl<T: Sample> From<Vec<T>> for Samples {
         T::into_samples(values)
     }
 }
+
+/// The lowest and the highest of some values.
+pub(crate) fn range<T: Sample>(values: &[T]) -> (f32, f32) {
+    let widen = |(low, high): (T, T), &v: &T| {
+        (
+            if v < low { v } else { low },
+            if v > high { v } else { high },
+        )
+    };
+    let (low, high) = values.iter().fold((values[0], values[0]), widen);
+    (low.to_f32(), high.to_f32())
+}
+
+/// Rounds a value below 2²² in size. Unlike a cast, which saturates, this is vectorised.
+#[inline(always)]
+pub(crate) fn nearest_integer(value: f32) -> i32 {
+    /// The last bit of floats near this one is worth 1.
+    const SHIFT: f32 = (3 << 22) as f32;
+    (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}

@@ -16,6 +16,8 @@ use clap::Parser;
 const EXAMPLES: &str = "\
 Examples:
   mrfopt segment photo.jpg --scribbles strokes.png -o mask.png
+  mrfopt stereo left.png right.png --disparities 64 -o disparity.pfm
+  mrfopt denoise noisy.png -o clean.png
   mrfopt solve model.uai --time-limit 20 -o answer.MPE
   mrfopt solve --help
 

@@ -1,10 +1,13 @@
 //! NumPy arrays in and out.
 
 use mrfopt::ndarray::{ArrayD, ArrayViewD};
+use mrfopt::vision::Image;
 use mrfopt::{CostArray, Label};
 use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+
+use crate::error::Result;
 
 macro_rules! number_types {
     ($($variant:ident $number:ty),*) => {
@@ -49,6 +52,19 @@ macro_rules! number_types {
 }
 
 number_types!(F64 f64, I64 i64, I32 i32, F32 f32, U8 u8, I16 i16, U16 u16, U32 u32, U64 u64, I8 i8);
+
+impl View<'_> {
+    /// The last axis is the channel.
+    pub(crate) fn image(self) -> Result<Image> {
+        Ok(match self {
+            Self::U8(samples) => Image::from_channels(samples)?,
+            Self::U16(samples) => Image::from_channels(samples)?,
+            Self::I16(samples) => Image::from_channels(samples)?,
+            Self::F32(samples) => Image::from_channels(samples)?,
+            _ => return Err(PyTypeError::new_err("the image is not of a sample type").into()),
+        })
+    }
+}
 
 pub(crate) type LabelArray<'py> = Bound<'py, PyArrayDyn<i32>>;
 

@@ -3,7 +3,11 @@
 use std::io;
 
 use mrfopt::vision::ImageError;
-use mrfopt::{ChoiceError, FileError, InputError, ModelError, SegmentError, SolveError};
+use mrfopt::vision::denoise::NoisyError;
+use mrfopt::{
+    ChoiceError, DenoiseError, FileError, InputError, ModelError, SegmentError, SolveError,
+    StereoError,
+};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 
@@ -50,6 +54,25 @@ impl From<SegmentError> for Error {
     fn from(error: SegmentError) -> Self {
         match error {
             SegmentError::Solve(error) => error.into(),
+            _ => value_error(error),
+        }
+    }
+}
+
+impl From<StereoError> for Error {
+    fn from(error: StereoError) -> Self {
+        match error {
+            StereoError::Solve(error) => error.into(),
+            _ => value_error(error),
+        }
+    }
+}
+
+impl From<DenoiseError> for Error {
+    fn from(error: DenoiseError) -> Self {
+        match error {
+            DenoiseError::Solve(error) => error.into(),
+            DenoiseError::Input(NoisyError::OutOfMemory(error)) => ModelError::from(error).into(),
             _ => value_error(error),
         }
     }

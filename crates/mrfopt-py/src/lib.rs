@@ -7,6 +7,7 @@ mod cut;
 mod error;
 mod files;
 mod model;
+mod pictures;
 mod segment;
 mod solve;
 mod terms;
@@ -18,6 +19,7 @@ mod _native {
         cut::{NetworkCut, min_cut},
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
         model::{Model, graph, grid},
+        pictures::{denoise, stereo},
         segment::{Segmenter, segment},
         solve::{GridCut, relative_gap, solve, solvers},
         terms::{Factor, gibbs_costs, touching},

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{Numbers, View};
+use crate::arrays::Numbers;
 use crate::control::Settings;
 use crate::error::{Result, value_error};
 use crate::solve::{SolutionRow, solution_row};
@@ -28,13 +28,7 @@ impl Job<'_> {
         let (image, scribbles) = (self.image.view(), self.scribbles.as_array());
         let (spacing, bounds) = (&self.spacing, &self.bounds);
         self.options.py().detach(|| {
-            let mut image = match image {
-                View::U8(samples) => Image::from_channels(samples)?,
-                View::U16(samples) => Image::from_channels(samples)?,
-                View::I16(samples) => Image::from_channels(samples)?,
-                View::F32(samples) => Image::from_channels(samples)?,
-                _ => return Err(PyTypeError::new_err("the image is not of a sample type").into()),
-            };
+            let mut image = image.image()?;
             if let Some(spacing) = spacing {
                 image = image.with_spacing(spacing)?;
             }

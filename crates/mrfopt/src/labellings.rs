@@ -52,7 +52,7 @@ impl FileError {
     }
 }
 
-fn unfit(path: &Path, reason: impl ToString) -> FileError {
+pub(crate) fn unfit(path: &Path, reason: impl ToString) -> FileError {
     FileError::Unfit {
         path: path.to_owned(),
         reason: reason.to_string(),

@@ -21,11 +21,14 @@
 //!
 //! The models and the solvers' contract come from `mrf_core`, whose items are all here.
 
+mod denoise;
 mod labellings;
 mod segmentation;
 mod solvers;
+mod stereo;
 mod summary;
 
+pub use denoise::{DenoiseError, Denoised, denoise};
 pub use dualdecomp;
 pub use graphcut;
 pub use labellings::{FileError, LabelFile, read_labels};
@@ -33,15 +36,22 @@ pub use mrf_core::*;
 pub use mrf_exact as exact;
 pub use mrf_io as io;
 pub use mrf_vision as vision;
+pub use mrf_vision::denoise::DenoiseOptions;
 pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, SegmentOptions};
+pub use mrf_vision::stereo::StereoOptions;
 pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};
 pub use solvers::{Auto, ChoiceError, NamedSolver, SOLVERS, SolverEntry, SolverOption};
+pub use stereo::{
+    DisparityFile, Stereo, StereoError, read_disparities, read_visible, stereo, stereo_with,
+};
 pub use summary::Summary;
 
 /// The manual's Rust examples, as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/models.md")]
 #[doc = include_str!("../../../docs/segmentation.md")]
+#[doc = include_str!("../../../docs/stereo.md")]
+#[doc = include_str!("../../../docs/denoising.md")]
 #[doc = include_str!("../../../docs/images.md")]
 #[doc = include_str!("../../../docs/cuts.md")]
 struct Manual;

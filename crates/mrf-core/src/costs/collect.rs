@@ -56,6 +56,24 @@ impl Costs {
             storage = survey.storage();
         }
     }
+
+    /// Takes over 16-bit costs that were worked out in place.
+    pub fn from_buffer(values: Buffer<i16>, workers: Workers) -> Result<Self, ModelError> {
+        let surveys = workers.map(values.chunks(8 * TASK), |part| {
+            vectorized(
+                #[inline(always)]
+                || <i16 as super::Convert>::survey(part),
+            )
+        });
+        let survey = surveys.into_iter().fold(Survey::EMPTY, Survey::union);
+        match survey.storage() {
+            Storage::I16 => Ok(Self {
+                data: Arc::new(Data::I16(values)),
+                survey,
+            }),
+            _ => Self::from_slice("the costs", &values),
+        }
+    }
 }
 
 pub(super) fn convert(

@@ -73,6 +73,17 @@ impl ImageFile {
         &self.image
     }
 
+    /// Other pixels with this file's opacity and geometry. `None` unless they have its shape and
+    /// type of sample.
+    pub fn with_image(&self, image: Image) -> Option<Self> {
+        let kind = |image: &Image| std::mem::discriminant(image.samples());
+        (image.shape() == self.image.shape() && kind(&image) == kind(&self.image)).then(|| Self {
+            image,
+            alpha: self.alpha.clone(),
+            storage: self.storage.clone(),
+        })
+    }
+
     pub(crate) fn reoriented(self, turn: Reorientation) -> Self {
         if turn == Reorientation::NONE {
             return self;

@@ -7,7 +7,7 @@ use crate::{
     reorient::{Reorientation, as_volume},
 };
 
-pub(super) fn onto(file: ImageFile, image: &ImageFile) -> Result<ImageFile, ScribbleError> {
+pub(crate) fn onto(file: ImageFile, image: &ImageFile) -> Result<ImageFile, ScribbleError> {
     let [own_shape, shape] = [&file, image].map(|file| as_volume(file.image().shape()));
     let turn = if let (Some(own), Some(header)) = (&file.storage.nifti, &image.storage.nifti) {
         let own = Grid {

@@ -4,7 +4,7 @@
 //! ([`canvas`]), and number their colours, one for one where the edges are hard ([`exact`]) and
 //! by the strokes' cores where they are soft or compressed ([`soft`]).
 
-mod align;
+pub(crate) mod align;
 mod brushes;
 mod canvas;
 mod error;

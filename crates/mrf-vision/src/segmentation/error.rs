@@ -54,18 +54,12 @@ pub enum InputError {
     },
 }
 
-/// Fails unless the option lies between the two limits, inclusive. NaN does not.
 pub(super) fn check_range<T: PartialOrd + std::fmt::Display>(
     name: &'static str,
     value: T,
-    [least, most]: [T; 2],
+    limits: [T; 2],
 ) -> Result<(), InputError> {
-    if value >= least && value <= most {
-        return Ok(());
-    }
-    Err(InputError::Option {
-        name,
-        value: value.to_string(),
-        rule: format!("from {least} to {most}"),
-    })
+    crate::options::check_range(name, value, limits).map_err(
+        |crate::OptionError { name, value, rule }| InputError::Option { name, value, rule },
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Rendering, WriteFault};
+use super::{Picture, Rendering, WriteFault, nifti, png, tiff};
 use crate::{ImageFile, Legend, Samples};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,11 +37,21 @@ impl Format {
             Rendering::Overlay => (&bytes, 3),
             Rendering::Cutout => (image.samples(), image.channels()),
         };
-        let longest_side = image.shape().iter().copied().max().unwrap_or(0);
+        self.holds(image.shape(), samples, channels)
+    }
+
+    /// Only the type of `samples` counts.
+    pub(super) fn holds(
+        self,
+        shape: &[usize],
+        samples: &Samples,
+        channels: usize,
+    ) -> Result<(), WriteFault> {
+        let longest_side = shape.iter().copied().max().unwrap_or(0);
         let is_unsigned = matches!(samples, Samples::U8(_) | Samples::U16(_));
         let is_byte_rgb = channels == 3 && matches!(samples, Samples::U8(_));
         Err(WriteFault::Unfit(match self {
-            Self::Png if image.shape().len() == 3 => {
+            Self::Png if shape.len() == 3 => {
                 "the image is a volume, which PNG cannot hold; use .tif, .nii or .nii.gz"
             }
             Self::Png if !is_unsigned => "PNG cannot hold negative or fractional values; use .tif",
@@ -57,5 +67,18 @@ impl Format {
             Self::Tiff if channels >= usize::from(u16::MAX) => "TIFF holds at most 65535 channels",
             _ => return Ok(()),
         }))
+    }
+
+    /// NIfTI takes the geometry of `source`.
+    pub(super) fn encode(
+        self,
+        picture: Picture,
+        source: &ImageFile,
+    ) -> Result<Vec<u8>, WriteFault> {
+        match self {
+            Self::Png => png::encode(picture),
+            Self::Tiff => tiff::encode(&picture),
+            Self::Nifti { gzip } => nifti::encode(&picture, source, gzip),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Writes masks, overlays and cut-outs.
+//! Writes images, masks, overlays and cut-outs.
 //!
 //! An [`Output`] is planned before the work, when all that can be refused is. Afterwards it is
 //! encoded in memory, staged in a temporary file, and renamed together with the other outputs.
@@ -6,30 +6,31 @@
 mod error;
 mod format;
 mod highlights;
+mod image;
 mod nifti;
 mod png;
 mod render;
 mod staged;
+mod target;
 mod tiff;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use error::{WriteError, WriteFault};
 use format::Format;
-use mrf_core::Destination;
+pub use image::ImageOutput;
 pub(crate) use png::encode as encode_png;
 pub(crate) use render::Picture;
 pub use render::{Labelling, Rendering};
 pub use staged::{Encoded, Staged};
+pub use target::Target;
 
 use crate::{ImageFile, Legend};
 
-/// A file that is going to be written.
+/// A rendering of a labelling that is going to be written.
 #[derive(Clone, Debug)]
 pub struct Output {
-    /// As the user gave it.
-    path: PathBuf,
-    destination: Destination,
+    target: Target,
     format: Format,
     rendering: Rendering,
 }
@@ -44,37 +45,19 @@ impl Output {
         legend: &Legend,
     ) -> Result<Self, WriteError> {
         let path = path.as_ref();
-        let plan = || {
-            let format = Format::of_path(path)?;
-            format.check(rendering, image, legend)?;
-
-            Ok(Self {
-                path: path.to_owned(),
-                destination: Destination::new(path)?,
-                format,
-                rendering,
-            })
-        };
-        plan().map_err(|fault| WriteError::new(path, fault))
+        let format = Format::of_path(path)
+            .and_then(|format| format.check(rendering, image, legend).map(|()| format))
+            .map_err(|fault| WriteError::new(path, fault))?;
+        Ok(Self {
+            target: Target::plan(path)?,
+            format,
+            rendering,
+        })
     }
 
-    /// Refuses an output that would replace an input or another output, under whatever name.
+    /// [`Target::check_distinct`] for these outputs.
     pub fn check_distinct(outputs: &[Self], inputs: &[&Path]) -> Result<(), WriteError> {
-        for (index, output) in outputs.iter().enumerate() {
-            if inputs
-                .iter()
-                .any(|input| output.destination.replaces(input))
-            {
-                return Err(output.error(WriteFault::IsInput));
-            }
-            if outputs[..index]
-                .iter()
-                .any(|other| other.destination == output.destination)
-            {
-                return Err(output.error(WriteFault::IsOtherOutput));
-            }
-        }
-        Ok(())
+        Target::check_distinct(outputs.iter().map(|output| &output.target), inputs)
     }
 
     /// Renders and encodes the file in memory.
@@ -84,20 +67,9 @@ impl Output {
             self.format
                 .check(self.rendering, labelling.image, labelling.legend)?;
             let picture = labelling.render(self.rendering, self.format);
-            match self.format {
-                Format::Png => png::encode(picture),
-                Format::Tiff => tiff::encode(&picture),
-                Format::Nifti { gzip } => nifti::encode(&picture, labelling.image, gzip),
-            }
+            self.format.encode(picture, labelling.image)
         };
-        let bytes = encode().map_err(|fault| self.error(fault))?;
-        Ok(Encoded {
-            output: self,
-            bytes,
-        })
-    }
-
-    fn error(&self, fault: impl Into<WriteFault>) -> WriteError {
-        WriteError::new(&self.path, fault.into())
+        let bytes = encode().map_err(|fault| self.target.error(fault))?;
+        Ok(self.target.holding(bytes))
     }
 }

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::{WriteFault, format::Format, highlights::highlights};
 use crate::{
-    ImageFile, Legend, Paint, Sample, Samples, read::Palette, reorient::as_volume, with_samples,
+    ImageFile, Legend, Paint, Sample, Samples, read::Palette, reorient::as_volume, samples::range,
+    with_samples,
 };
 
 /// What an output shows.
@@ -209,15 +210,4 @@ impl Labelling<'_> {
             });
         result.into_flattened()
     }
-}
-
-fn range<T: Sample>(values: &[T]) -> (f32, f32) {
-    let widen = |(low, high): (T, T), &v: &T| {
-        (
-            if v < low { v } else { low },
-            if v > high { v } else { high },
-        )
-    };
-    let (low, high) = values.iter().fold((values[0], values[0]), widen);
-    (low.to_f32(), high.to_f32())
 }

@@ -4,19 +4,19 @@ use std::io::Write;
 
 use mrf_core::StagedFile;
 
-use super::{Output, WriteError};
+use super::{Target, WriteError};
 
-/// The contents of an [`Output`], in memory.
+/// The contents of a [`Target`], in memory.
 #[derive(Debug)]
 pub struct Encoded<'a> {
-    pub(super) output: &'a Output,
+    pub(super) output: &'a Target,
     pub(super) bytes: Vec<u8>,
 }
 
 /// Outputs in temporary files beside their targets. Dropping it removes them.
 #[derive(Debug)]
 pub struct Staged<'a> {
-    files: Vec<(&'a Output, StagedFile<'a>)>,
+    files: Vec<(&'a Target, StagedFile<'a>)>,
 }
 
 impl<'a> Staged<'a> {

@@ -1,12 +1,15 @@
 //! The subcommands, one module each.
 
 mod convert;
+mod denoise;
 mod energy;
 mod info;
+mod job;
 mod maxflow;
 mod model_file;
 mod segment;
 mod solve;
+mod stereo;
 
 use clap::error::ErrorKind;
 
@@ -16,6 +19,10 @@ use crate::report::Report;
 pub(crate) enum Command {
     /// Part a photo or volume into objects and their background, given scribbles or a box
     Segment(segment::Arguments),
+    /// Find the disparities of a rectified stereo pair
+    Stereo(stereo::Arguments),
+    /// Remove a picture's noise, and fill in its holes
+    Denoise(denoise::Arguments),
     /// Find a labelling of low energy, and a bound where one can be proved
     Solve(solve::Arguments),
     /// Find the maximum flow and the minimum cut of a network
@@ -32,6 +39,8 @@ impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Report> {
         match self {
             Self::Segment(arguments) => segment::run(&arguments),
+            Self::Stereo(arguments) => stereo::run(&arguments),
+            Self::Denoise(arguments) => denoise::run(&arguments),
             Self::Solve(arguments) => solve::run(&arguments),
             Self::Maxflow(arguments) => maxflow::run(&arguments),
             Self::Energy(arguments) => energy::run(&arguments),

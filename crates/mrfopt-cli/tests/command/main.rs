@@ -5,5 +5,6 @@
 mod folder;
 mod maxflow;
 mod models;
+mod pictures;
 mod segment;
 mod segment_classes;

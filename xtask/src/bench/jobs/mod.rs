@@ -1,7 +1,10 @@
 //! Benchmarks of whole jobs. They are not runs of one solver on one model, but give the same result file.
 
+mod denoise;
+mod opencv;
 mod photos;
 mod segment;
+mod stereo;
 mod strokes;
 
 use std::path::Path;
@@ -9,9 +12,9 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 use super::Flags;
-use super::results::{Instance, Results, Run, SolverInfo};
+use super::results::{Instance, Results, Run, Score, SolverInfo};
 use super::run::unless_interrupted;
-use super::statistics::rounded;
+use super::statistics::{lowest, mean, rounded};
 
 pub(super) struct Job {
     pub(super) name: &'static str,
@@ -28,6 +31,14 @@ pub(super) static JOBS: &[Job] = &[
         name: "segment",
         measure: segment::measure,
     },
+    Job {
+        name: "stereo",
+        measure: stereo::measure,
+    },
+    Job {
+        name: "denoise",
+        measure: denoise::measure,
+    },
 ];
 
 impl Job {
@@ -35,7 +46,7 @@ impl Job {
         let folder = flags.data.existing_folder()?;
         folder.with_context(|| {
             format!(
-                "{} needs the GrabCut photos; give --data, or MRFOPT_DATA",
+                "{} needs the public sets; give --data, or MRFOPT_DATA",
                 self.name
             )
         })
@@ -62,6 +73,18 @@ impl Job {
 }
 
 impl Results {
+    /// Keeps only the mean and the lowest of `scores`, so that instances that are held out stay unseen.
+    fn add_score(&mut self, family: &str, solver: &str, scores: &[f64]) {
+        let scores = scores.iter().copied();
+        let summary = mean(scores.clone()).zip(lowest(scores));
+        self.scores.extend(summary.map(|(mean, lowest)| Score {
+            family: family.into(),
+            solver: solver.into(),
+            mean,
+            lowest,
+        }));
+    }
+
     fn add_time(
         &mut self,
         family: &str,

@@ -1,21 +1,19 @@
 //! The whole `mrfopt segment` command, beside OpenCV's `grabCut` call alone.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use mrf_benches::{Photo, bytes_of, workspace_root};
-use mrfopt::ndarray::{Array1, s};
+use mrfopt::ndarray::s;
 use mrfopt::vision::read_image;
-use ndarray_npy::{NpzWriter, read_npy};
 use tempfile::TempDir;
 
+use super::opencv;
 use super::photos::Annotated;
 use crate::bench::report::View;
-use crate::bench::results::{Results, Score};
-use crate::bench::run::{Caps, Request};
-use crate::bench::statistics::{lowest, mean, timed};
+use crate::bench::results::Results;
+use crate::bench::statistics::timed;
 use crate::bench::{Flags, peers};
 use crate::system::succeed;
 
@@ -27,7 +25,6 @@ struct Outcome {
     seconds: f64,
 }
 
-/// Of the scores only the mean and the lowest are kept, so photos that are held out stay unseen.
 pub(super) fn measure(data: &Path, flags: &Flags, results: &mut Results) -> anyhow::Result<()> {
     results.title = "Segmentation from scribbles, with the defaults".into();
     results.comparisons.ratios = vec![[THEIRS.into(), OURS.into()]];
@@ -63,18 +60,9 @@ pub(super) fn measure(data: &Path, flags: &Flags, results: &mut Results) -> anyh
                 }
             }
         }
-        results.scores.extend(
-            ways.iter()
-                .zip(overlaps)
-                .filter_map(|((solver, _), overlaps)| {
-                    Some(Score {
-                        family: family.clone(),
-                        solver: solver.to_string(),
-                        mean: mean(overlaps.iter().copied())?,
-                        lowest: lowest(overlaps)?,
-                    })
-                }),
-        );
+        for ((solver, _), overlaps) in ways.iter().zip(overlaps) {
+            results.add_score(&family, solver, &overlaps);
+        }
     }
     Ok(())
 }
@@ -124,31 +112,18 @@ fn with_command(command: &Path, annotated: &Annotated) -> anyhow::Result<Outcome
 }
 
 fn with_opencv(annotated: &Annotated) -> anyhow::Result<Outcome> {
-    let (scratch, Photo { pixels, marks }) = (TempDir::new()?, &annotated.photo);
-    let request = Request {
-        model: scratch.path().join("photo.npz"),
-        ..Request::answered_in(scratch.path())
-    };
-    let mut arrays = NpzWriter::new(File::create(&request.model)?);
-    arrays.add_array("pixels", pixels)?;
-    arrays.add_array("object", &marks.mapv(|class| class == annotated.object))?;
-    arrays.add_array(
-        "background",
-        &marks.mapv(|class| class == 3 - annotated.object),
-    )?;
-    arrays.finish()?;
-
-    let caps = Caps {
-        seconds: 300.0,
-        memory_bytes: 8 << 30,
-    };
-    let report = request.launch(request.given_to(peers::adapter("opencv"))?, caps)?;
-    let report =
-        report.map_err(|run| anyhow!("{THEIRS} on {}: {}", annotated.files.name, run.note))?;
-    let labels: Array1<i32> = read_npy(&request.labels)?;
+    let Photo { pixels, marks } = &annotated.photo;
+    let (labels, seconds) = opencv::call("grabcut", &annotated.files.name, |arrays| {
+        arrays.add_array("pixels", pixels)?;
+        arrays.add_array("object", &marks.mapv(|class| class == annotated.object))?;
+        arrays.add_array(
+            "background",
+            &marks.mapv(|class| class == 3 - annotated.object),
+        )
+    })?;
     Ok(Outcome {
         overlap: overlap(annotated, labels.iter().map(|&label| label == 1)),
-        seconds: report.solve.context("OpenCV's adapter gave no time")?,
+        seconds,
     })
 }
 

@@ -26,6 +26,8 @@ pub(crate) enum View {
     Quoted,
     Memory,
     Scores,
+    Errors,
+    Psnr,
     Failures,
 }
 
@@ -44,6 +46,8 @@ impl View {
             Self::Quoted => duels::quoted(results),
             Self::Memory => sizes::memory(results),
             Self::Scores => scores(results),
+            Self::Errors => errors(results),
+            Self::Psnr => psnr(results),
             Self::Failures => failures(results),
         }
     }
@@ -194,18 +198,37 @@ fn answers(results: &Results) -> Table {
 }
 
 fn scores(results: &Results) -> Table {
-    let mut table = Table::new(
-        "Intersection over union",
-        &["Family", "Solver"],
-        &["Mean IoU", "Lowest IoU"],
-    );
+    let columns = ["Mean IoU", "Lowest IoU"];
+    score_table(results, "Intersection over union", &columns, figures::score)
+}
+
+fn errors(results: &Results) -> Table {
+    let show = |share: f64| format!("{:.2}%", 100.0 * share);
+    score_table(results, "Wrong disparities", &["Off by more than 1"], show)
+}
+
+fn psnr(results: &Results) -> Table {
+    let show = |decibels: f64| format!("{decibels:.2} dB");
+    score_table(
+        results,
+        "Peak signal-to-noise ratio",
+        &["Mean", "Lowest"],
+        show,
+    )
+}
+
+/// The columns are the mean and, if there is a second, the lowest.
+fn score_table(results: &Results, title: &str, columns: &[&str], show: fn(f64) -> String) -> Table {
+    let mut table = Table::new(title, &["Family", "Solver"], columns);
     table.rows.extend(results.scores.iter().map(|score| {
-        vec![
-            score.family.clone(),
-            score.solver.clone(),
-            figures::score(score.mean),
-            figures::score(score.lowest),
-        ]
+        let figures = [score.mean, score.lowest]
+            .map(show)
+            .into_iter()
+            .take(columns.len());
+        [score.family.clone(), score.solver.clone()]
+            .into_iter()
+            .chain(figures)
+            .collect()
     }));
     table
 }

@@ -11,14 +11,12 @@ pub(super) use arguments::Arguments;
 use hints::{Hints, other_of_two};
 use mrfopt::{
     Background, Control,
-    vision::{
-        ImageFile, Labelling, Legend, Output, Rendering, Staged, WriteError, innermost_class,
-    },
+    vision::{ImageFile, Labelling, Legend, Output, Rendering, WriteError, innermost_class},
 };
 use rayon::prelude::*;
 
-use super::exit_with_usage_error;
-use crate::{progress::Gauge, report::Report, signals::Signals};
+use super::{exit_with_usage_error, job::write_all};
+use crate::{progress::Gauge, report::Report};
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     let mut options = arguments.method.options();
@@ -74,13 +72,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         objects: &objects,
     };
     let encoded = outputs.par_iter().map(|output| output.encode(&labelling));
-    let encoded = encoded.collect::<Result<_, _>>()?;
-    // Until here nothing is on disk, so Ctrl-C simply ends the process. From here on it is held
-    // back, so that temporary files are removed and the renames are not split.
-    let signals = Signals::catch()?;
-    let staged = Staged::write(encoded)?;
-    signals.check()?;
-    staged.commit()?;
+    write_all(encoded.collect::<Result<_, _>>()?)?;
 
     let mut report = Report::of(&found.solution);
     sizes::add_to(&mut report, &labelling, background);

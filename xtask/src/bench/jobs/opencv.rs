@@ -1,0 +1,40 @@
+//! One call of OpenCV, through its adapter.
+
+use std::fs::File;
+
+use anyhow::{Context, anyhow};
+use mrfopt::ndarray::Array1;
+use ndarray_npy::{NpzWriter, WriteNpzError, read_npy};
+use tempfile::TempDir;
+
+use crate::bench::peers;
+use crate::bench::run::{Caps, Request};
+
+/// Runs the adapter's `method` on the arrays that `give` adds. Returns its answer and its seconds.
+pub(super) fn call(
+    method: &str,
+    instance: &str,
+    give: impl FnOnce(&mut NpzWriter<File>) -> Result<(), WriteNpzError>,
+) -> anyhow::Result<(Array1<i32>, f64)> {
+    let scratch = TempDir::new()?;
+    let request = Request {
+        solver: method.into(),
+        model: scratch.path().join("arrays.npz"),
+        // The adapter repeats a short call, and gives the median.
+        format: "npz".into(),
+        warm: 3,
+        ..Request::answered_in(scratch.path())
+    };
+    let mut arrays = NpzWriter::new(File::create(&request.model)?);
+    give(&mut arrays)?;
+    arrays.finish()?;
+
+    let caps = Caps {
+        seconds: 300.0,
+        memory_bytes: 8 << 30,
+    };
+    let report = request.launch(request.given_to(peers::adapter("opencv"))?, caps)?;
+    let report = report.map_err(|run| anyhow!("OpenCV on {instance}: {}", run.note))?;
+    let seconds = report.solve.context("OpenCV's adapter gave no time")?;
+    Ok((read_npy(&request.labels)?, seconds))
+}
