@@ -103,6 +103,11 @@ impl Adjacency {
         (arc as usize, neighbour as usize)
     }
 
+    /// The number of nodes.
+    pub fn node_count(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
     /// What [`Self::slot`] tells, for all slots.
     #[inline(always)]
     pub fn all_slots(&self) -> &[[u32; 2]] {

@@ -84,7 +84,7 @@ impl<A: Amount> Flow<A> {
         drop(shared_pairs);
 
         if plan.opening == Opening::Pseudoflow {
-            let mut trees = Trees::new(residual.excess.len())?;
+            let mut trees = Trees::new(&adjacency, Start::Signs)?;
             trees
                 .over(residual.view(&adjacency))
                 .cancel_nearby(NEARBY_PASSES, &mut || run.is_interrupted());
@@ -150,7 +150,7 @@ impl<A: Amount> Flow<A> {
         start: Start,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<bool, OutOfMemory> {
-        let mut trees = Trees::new(self.residual.excess.len())?;
+        let mut trees = Trees::new(&self.adjacency, start)?;
         let signs = self
             .residual
             .excess

@@ -56,11 +56,10 @@ impl<A: Amount> Flow<A> {
         }
         let before = undo.arcs.clone();
         let view = undo.view(&self.adjacency);
-        if !Trees::new(sink_side.len())?
+        let start = Start::Distances(RELABEL_INTERVAL);
+        if !Trees::new(&self.adjacency, start)?
             .over(view)
-            .maximize(Start::Distances(RELABEL_INTERVAL), &mut || {
-                run.is_interrupted()
-            })?
+            .maximize(start, &mut || run.is_interrupted())?
         {
             return Ok(None);
         }

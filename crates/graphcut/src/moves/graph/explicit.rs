@@ -73,7 +73,7 @@ impl<F: Amount> Explicit<F> {
         let adjacency = Adjacency::new(nodes, &self.pairs)?;
         // The pseudoflow algorithm works from the excesses, and the deficits are far fewer.
         mirror(&mut self.excess, &mut self.arcs);
-        let is_maximal = Trees::new(nodes)?
+        let is_maximal = Trees::new(&adjacency, Start::Signs)?
             .over(self.view(&adjacency))
             .maximize(Start::Signs, interrupted)?;
         mirror(&mut self.excess, &mut self.arcs);

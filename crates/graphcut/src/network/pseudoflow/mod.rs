@@ -17,6 +17,7 @@ use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
 
 use super::amount::Amount;
 use super::residual::View;
+use crate::adjacency::Adjacency;
 use crate::search::Network;
 
 const NONE: u32 = u32::MAX;
@@ -26,6 +27,9 @@ const DEAD: u32 = u32::MAX;
 const STEP: u64 = 4;
 /// Children that are passed over again and again, before they move to the end of their list.
 const MAX_SKIPPED: usize = 8;
+/// Up to this degree, looking at a node's arcs again is as cheap as remembering where it stopped,
+/// unless flow travels far.
+const LOW_DEGREE: usize = 32;
 
 /// Where a node's links are in its record.
 const PARENT: usize = 0;
@@ -36,9 +40,7 @@ const FIRST_CHILD: usize = 2;
 const NEXT: usize = 3;
 /// The sibling before; for the first, the last.
 const PREVIOUS: usize = 4;
-/// So many of the node's first arcs lead to no merger at its label.
-const SCANNED: usize = 5;
-const SINGLE: [u32; 6] = [NONE, NONE, NONE, NONE, NONE, 0];
+const SINGLE: [u32; 5] = [NONE; 5];
 
 /// The first labels.
 #[derive(Debug, Clone, Copy)]
@@ -54,23 +56,33 @@ pub(crate) enum Start {
     Smallest(f64),
 }
 
-/// The memory of the trees: the links of all nodes, then their labels. Two buffers would each be
-/// rounded up to whole pages.
+/// The memory of the trees: the links of all nodes, their labels, and what they have scanned.
+/// Several buffers would each be rounded up to whole pages.
 pub(crate) struct Trees(Buffer<u32>);
 
 impl Trees {
-    pub(crate) fn new(nodes: usize) -> Result<Self, OutOfMemory> {
-        let (len, part) = (nodes * (SINGLE.len() + 1), SINGLE.len() << 12);
-        let fill = |_, words: &mut [u32]| words.as_chunks_mut().0.fill(SINGLE);
-        Ok(Self(Buffer::build(len, part, Workers::ONE, fill)?.0))
+    pub(crate) fn new(adjacency: &Adjacency, start: Start) -> Result<Self, OutOfMemory> {
+        let nodes = adjacency.node_count();
+        let remembers = adjacency.max_degree() > LOW_DEGREE || matches!(start, Start::Distances(_));
+        let words = SINGLE.len() + 1 + usize::from(remembers);
+        let fill = |start: usize, part: &mut [u32]| {
+            let links = (SINGLE.len() * nodes).saturating_sub(start).min(part.len());
+            part[..links].fill(NONE);
+        };
+        Ok(Self(
+            Buffer::build(nodes * words, 1 << 14, Workers::ONE, fill)?.0,
+        ))
     }
 
     pub(crate) fn over<'a, A>(&'a mut self, network: View<'a, A>) -> Pseudoflow<'a, A> {
-        let (links, labels) = self.0.split_at_mut(SINGLE.len() * network.excess.len());
+        let nodes = network.excess.len();
+        let (links, rest) = self.0.split_at_mut(SINGLE.len() * nodes);
+        let (labels, scanned) = rest.split_at_mut(nodes);
         Pseudoflow {
             network,
             links: links.as_chunks_mut().0,
             labels,
+            scanned,
             work: 0,
         }
     }
@@ -78,8 +90,10 @@ impl Trees {
 
 pub(crate) struct Pseudoflow<'a, A> {
     network: View<'a, A>,
-    links: &'a mut [[u32; 6]],
+    links: &'a mut [[u32; 5]],
     labels: &'a mut [u32],
+    /// So many of a node's first arcs lead to no merger at its label. May be empty.
+    scanned: &'a mut [u32],
     work: u64,
 }
 
@@ -109,7 +123,8 @@ impl<A: Amount> Pseudoflow<'_, A> {
                     }
                     break;
                 }
-                (self.labels[node], self.links[node][SCANNED]) = (label + 1, 0);
+                self.labels[node] = label + 1;
+                self.note_scanned(node, 0);
                 (raised, skipped) = (raised + 1, 0);
                 if node == root {
                     strong.push(root as u32);
@@ -146,15 +161,22 @@ impl<A: Amount> Pseudoflow<'_, A> {
     #[inline(always)]
     fn find_merger(&mut self, node: usize, wanted: u32) -> Option<(usize, usize)> {
         let slots = self.network.slots(node);
-        let first = slots.start + self.links[node][SCANNED] as usize;
+        let first = slots.start + self.scanned.get(node).map_or(0, |&arcs| arcs as usize);
         let found = (first..slots.end).find(|&slot| {
             let (arc, neighbour) = self.network.slot(slot);
             self.labels[neighbour] == wanted && self.network.residual[arc] > A::ZERO
         });
         let reached = found.unwrap_or(slots.end);
-        self.links[node][SCANNED] = (reached - slots.start) as u32;
+        self.note_scanned(node, reached - slots.start);
         self.work += STEP + (reached - first) as u64;
         found.map(|slot| self.network.slot(slot))
+    }
+
+    #[inline(always)]
+    fn note_scanned(&mut self, node: usize, arcs: usize) {
+        if let Some(scanned) = self.scanned.get_mut(node) {
+            *scanned = arcs as u32;
+        }
     }
 
     /// Makes `node` the root of its tree, and then a child of `parent`.

@@ -115,6 +115,7 @@ impl<A: Amount> Pseudoflow<'_, A> {
                 }
             }
             self.links.fill(SINGLE);
+            self.scanned.fill(0);
         }
     }
 
