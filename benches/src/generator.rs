@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::frustrated::Frustrated;
+
 /// A kind of instance. `docs/experiments.md` describes each, and its options.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -103,6 +105,7 @@ pub enum Generator {
         #[serde(default)]
         seed: u64,
     },
+    Frustrated(Frustrated),
     Tables {
         variables: Count<2>,
         labels: Count<2>,
@@ -206,6 +209,7 @@ impl Generator {
             Self::Qubo {
                 variables, degree, ..
             } => (real(variables.0), 2, 2.0 * real(degree.0)),
+            Self::Frustrated(options) => return options.cost_count(),
             Self::Tables {
                 variables,
                 labels,

@@ -24,7 +24,11 @@ fn uniform<T: Cost>(shape: &[usize], highest: f64, random: &mut Rng) -> ArrayD<T
 }
 
 /// Distinct pairs, `degree` of them at a variable on average, or else all pairs.
-fn random_pairs(variables: usize, degree: usize, random: &mut Rng) -> BTreeSet<[u32; 2]> {
+pub(crate) fn random_pairs(
+    variables: usize,
+    degree: usize,
+    random: &mut Rng,
+) -> BTreeSet<[u32; 2]> {
     let mut pairs = BTreeSet::new();
     while pairs.len() < variables * degree.min(variables - 1) / 2 {
         let [a, b] = [(); 2].map(|()| random.u32(..variables as u32));

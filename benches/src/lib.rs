@@ -2,6 +2,7 @@
 
 mod classes;
 mod contrast;
+mod frustrated;
 mod generator;
 mod graphs;
 mod grids;

@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use mrfopt::ndarray::{Array1, Array2, ArrayD, Ix2};
-use mrfopt::{CostValue, Model, ModelError, Pairwise, Workers};
+use mrfopt::{CostValue, Factor, Model, ModelError, Pairwise, Workers};
 use ndarray_npy::{NpzReader, NpzWriter, ReadableElement, WritableElement};
 
 /// A number type for a problem's arrays.
@@ -44,6 +44,8 @@ pub enum Edges<T> {
     Grid(Vec<(Vec<isize>, ArrayD<T>)>),
     /// A row of two ends for each edge, and its weight.
     Graph(Array2<u32>, Array1<T>),
+    /// The same, and factors of three variables: a row of those for each, and its table.
+    WithTriples(Array2<u32>, Array1<T>, Array2<u32>, ArrayD<T>),
 }
 
 pub(crate) fn table<T: Cost>(labels: usize, cost: impl Fn(usize, usize) -> usize) -> ArrayD<T> {
@@ -59,7 +61,7 @@ impl<T: Cost> Problem<T> {
     pub fn model(&self, workers: Workers) -> Result<Model, ModelError> {
         let shared = self.pairwise.view().into_dimensionality::<Ix2>().ok();
         let kind = shared.map_or_else(Pairwise::potts, |table| Pairwise::table(&table));
-        match &self.edges {
+        let model = match &self.edges {
             Edges::Grid(directions) => {
                 let grid = Model::grid(&self.unary, kind).workers(workers);
                 let grid = directions.iter().fold(grid, |grid, (offset, weights)| {
@@ -67,7 +69,7 @@ impl<T: Cost> Problem<T> {
                 });
                 grid.build()
             }
-            Edges::Graph(ends, weights) => {
+            Edges::Graph(ends, weights) | Edges::WithTriples(ends, weights, ..) => {
                 let edges =
                     (0..ends.nrows()).map(|edge| [0, 1].map(|end| ends[[edge, end]] as usize));
                 let graph = Model::graph(&self.unary, edges, kind)
@@ -78,7 +80,17 @@ impl<T: Cost> Problem<T> {
                     None => graph.tables(&self.pairwise).build(),
                 }
             }
-        }
+        }?;
+        let Edges::WithTriples(.., scopes, tables) = &self.edges else {
+            return Ok(model);
+        };
+        let factors = scopes
+            .outer_iter()
+            .zip(tables.outer_iter())
+            .map(|(scope, table)| {
+                Factor::dense(&[0, 1, 2].map(|place| scope[place] as usize), &table)
+            });
+        model.with_factors(factors.collect::<Result<Vec<_>, _>>()?)
     }
 
     /// Writes an `.npz` model file whose costs keep the type `T`.
@@ -95,10 +107,15 @@ impl<T: Cost> Problem<T> {
                     arrays.add_array(format!("weights_{direction}"), weights)?;
                 }
             }
-            Edges::Graph(ends, weights) => {
+            Edges::Graph(ends, weights) | Edges::WithTriples(ends, weights, ..) => {
                 arrays.add_array("edges", ends)?;
                 arrays.add_array("weights", weights)?;
             }
+        }
+        if let Edges::WithTriples(.., scopes, tables) = &self.edges {
+            arrays.add_array("factors", &Array2::from(vec![[0u32, 3, 0]; scopes.nrows()]))?;
+            arrays.add_array("factor_scopes", &scopes.flatten())?;
+            arrays.add_array("factor_costs", &tables.flatten())?;
         }
         arrays.finish()?.into_inner()?;
         Ok(())
@@ -107,7 +124,18 @@ impl<T: Cost> Problem<T> {
     /// Reads what [`Self::write`] wrote.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let mut arrays = NpzReader::new(File::open(path)?)?;
-        let edges = if arrays.names()?.iter().any(|name| name == "edges") {
+        let (names, unary): (_, ArrayD<T>) = (arrays.names()?, arrays.by_name("unary")?);
+        let edges = if names.iter().any(|name| name == "factors") {
+            let scopes: Array1<u32> = arrays.by_name("factor_scopes")?;
+            let tables: Array1<T> = arrays.by_name("factor_costs")?;
+            let (count, labels) = (scopes.len() / 3, unary.shape()[1]);
+            Edges::WithTriples(
+                arrays.by_name("edges")?,
+                arrays.by_name("weights")?,
+                scopes.into_shape_with_order((count, 3))?,
+                tables.into_shape_with_order(vec![count, labels, labels, labels])?,
+            )
+        } else if names.iter().any(|name| name == "edges") {
             Edges::Graph(arrays.by_name("edges")?, arrays.by_name("weights")?)
         } else {
             let offsets: Array2<i64> = arrays.by_name("offsets")?;
@@ -118,7 +146,7 @@ impl<T: Cost> Problem<T> {
             Edges::Grid(directions.collect::<anyhow::Result<_>>()?)
         };
         Ok(Self {
-            unary: arrays.by_name("unary")?,
+            unary,
             pairwise: arrays.by_name("pairwise")?,
             edges,
         })

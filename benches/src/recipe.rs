@@ -241,6 +241,7 @@ impl Recipe {
                 degree,
                 seed,
             } => graphs::qubo(variables.0, degree.0, &mut random(seed)),
+            Generator::Frustrated(options) => options.problem()?,
             Generator::Tables {
                 variables,
                 labels,

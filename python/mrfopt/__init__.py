@@ -18,6 +18,7 @@ from ._segment import Segmentation, Segmenter, segment
 from ._solution import Progress, Solution
 from ._solve import SolverInfo, SolverOption, solve, solvers
 from ._stereo import Stereo, stereo
+from ._subproblem import Subproblem
 from ._terms import (
     DenseFactor,
     Potts,
@@ -47,6 +48,7 @@ __all__ = [
     "SolverOption",
     "SparseFactor",
     "Stereo",
+    "Subproblem",
     "Summary",
     "TruncatedLinear",
     "TruncatedQuadratic",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ._arrays import Array
 from ._control import Settings
 from ._segment import Job
+from ._subproblem import Compiled
 
 _Path: TypeAlias = str | PathLike[str]
 _Kind: TypeAlias = tuple[int, float, float] | Array
@@ -111,7 +112,11 @@ def graph(
 def gibbs_costs(probabilities: Array) -> NDArray[np.float64]: ...
 def touching(dimensions: int) -> list[list[int]]: ...
 def solve(
-    model: Model, solver: str, options: list[tuple[str, str]], settings: Settings
+    model: Model,
+    solver: str,
+    options: list[tuple[str, str]],
+    subproblems: list[Compiled],
+    settings: Settings,
 ) -> _SolutionRow: ...
 def solvers() -> list[tuple[str, str, str, list[tuple[str, str, str]]]]: ...
 def relative_gap(energy: float, lower_bound: float) -> float: ...

@@ -1,5 +1,6 @@
 """Solvers by name."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _control, _native
 from ._model import Model, compiled
 from ._solution import Solution, from_row
+from ._subproblem import Subproblem, compile_subproblem
 
 
 def solve(
@@ -21,6 +23,7 @@ def solve(
     seed: int = 0,
     device: str = "cpu",
     callback: _control.Callback | None = None,
+    subproblems: Iterable[Subproblem] = (),
     **options: object,
 ) -> Solution:
     """Minimises a model's energy. At a limit it returns the best answer so far.
@@ -38,6 +41,7 @@ def solve(
         device: "cpu".
         callback: Gets a `Progress` after each iteration, and ten times a second during
             a long one. If it returns True, the run ends as "cancelled".
+        subproblems: Your own, for "bundle" and "subgradient".
         **options: The solver's own options.
 
     Raises:
@@ -63,7 +67,8 @@ def solve(
         _arrays.count("seed", seed),
     )
     texts = [(name, str(value)) for name, value in options.items()]
-    return from_row(_native.solve(native, solver, texts, settings))
+    own = [compile_subproblem(*each) for each in enumerate(subproblems)]
+    return from_row(_native.solve(native, solver, texts, own, settings))
 
 
 class SolverOption(NamedTuple):

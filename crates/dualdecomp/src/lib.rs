@@ -1,5 +1,6 @@
 //! Lower bounds and labellings from the Lagrangian dual of a labelling problem.
 
+mod decomposition;
 mod disjoint;
 mod dual;
 mod general;
@@ -10,6 +11,9 @@ mod rounding;
 mod terms;
 mod trws;
 
+pub use decomposition::{
+    Bundle, Decomposition, Minimum, Split, Subgradient, Subproblem, SubproblemError,
+};
 pub use dual::Dual;
 pub use mrf_core;
 pub use trws::Trws;

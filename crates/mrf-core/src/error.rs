@@ -111,6 +111,9 @@ pub enum SolveError {
         value: String,
         rule: &'static str,
     },
+    /// A subproblem of the user's failed, or broke its contract. They count from 0, as they were added.
+    #[error("subproblem {number} {fault}")]
+    Subproblem { number: usize, fault: String },
     /// A labelling or an edit does not fit the model.
     #[error(transparent)]
     Model(#[from] ModelError),

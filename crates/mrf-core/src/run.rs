@@ -26,6 +26,8 @@ pub struct Run<'a> {
     trace: Vec<Progress>,
     /// Once set, it stays.
     interruption: Option<Stop>,
+    /// Set by [`Self::with_outside_terms`]: whether those are integers.
+    outside_terms: Option<bool>,
 }
 
 impl Control<'_> {
@@ -60,11 +62,25 @@ impl Control<'_> {
             },
             trace: Vec::new(),
             interruption: None,
+            outside_terms: None,
         })
     }
 }
 
 impl<'a> Run<'a> {
+    /// Says that the energy has terms beside the model's, which
+    /// [`State::outside_energy`](crate::State::outside_energy) gives.
+    ///
+    /// The solver must then keep the start labelling itself, if it finds none better.
+    #[must_use]
+    pub fn with_outside_terms(self, are_integers: bool) -> Self {
+        Self {
+            init_energy: None,
+            outside_terms: Some(are_integers),
+            ..self
+        }
+    }
+
     /// The start labelling, which fits the model.
     pub fn init(&self) -> Option<&'a [Label]> {
         self.settings.init
@@ -174,7 +190,7 @@ impl<'a> Run<'a> {
 
     /// Why the run should end now, given what has been reported.
     pub fn reason_to_stop(&mut self, model: &Model) -> Option<Stop> {
-        proof(model, self.progress.energy, self.progress.lower_bound)
+        self.proof(model, self.progress.energy)
             .or_else(|| self.limit_reached())
     }
 
@@ -225,7 +241,7 @@ impl<'a> Run<'a> {
                 init_energy,
             );
         }
-        let proof = proof(model, energy, self.progress.lower_bound);
+        let proof = self.proof(model, energy);
         self.solution(labels, energy, proof, stop)
     }
 
@@ -261,13 +277,17 @@ impl<'a> Run<'a> {
             trace: self.trace,
         }
     }
-}
 
-fn proof(model: &Model, energy: f64, lower_bound: Option<f64>) -> Option<Stop> {
-    let bound = lower_bound?;
-    if energy == f64::INFINITY {
-        (bound >= model.upper_bound()).then_some(Stop::Infeasible)
-    } else {
-        is_optimal(model, energy, bound).then_some(Stop::Optimal)
+    fn proof(&self, model: &Model, energy: f64) -> Option<Stop> {
+        let bound = self.progress.lower_bound?;
+        if energy < f64::INFINITY {
+            let is_integer = self.outside_terms != Some(false) && model.is_integer();
+            return is_optimal(model, is_integer, energy, bound).then_some(Stop::Optimal);
+        }
+        // The model's upper bound limits its own terms only.
+        let limit = self
+            .outside_terms
+            .map_or(model.upper_bound(), |_| f64::INFINITY);
+        (bound >= limit).then_some(Stop::Infeasible)
     }
 }

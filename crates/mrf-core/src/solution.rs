@@ -59,7 +59,8 @@ impl fmt::Display for Stop {
 pub struct Solution {
     /// A label for each variable. [`Model::shaped`] gives them a grid's shape.
     pub labels: Vec<Label>,
-    /// The model's own evaluation of `labels`; `+inf` if no feasible labelling was found.
+    /// The model's own evaluation of `labels`, plus any terms that the solver was given beside it;
+    /// `+inf` if no feasible labelling was found.
     pub energy: f64,
     /// No labelling has a lower energy. `None` where nothing was proved.
     pub lower_bound: Option<f64>,
@@ -98,9 +99,9 @@ pub fn relative_gap(energy: f64, lower_bound: f64) -> f64 {
     }
 }
 
-pub(crate) fn is_optimal(model: &Model, energy: f64, lower_bound: f64) -> bool {
+pub(crate) fn is_optimal(model: &Model, is_integer: bool, energy: f64, lower_bound: f64) -> bool {
     const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    if energy.abs() < EXACT_INTEGERS && model.is_integer() {
+    if energy.abs() < EXACT_INTEGERS && is_integer {
         energy - lower_bound < 1.0
     } else {
         let cancellation = 64.0 * f64::EPSILON * -model.lowest_sum();

@@ -28,6 +28,11 @@ pub trait State {
     /// The current labelling.
     fn labels(&self) -> &[Label];
 
+    /// What the current labelling costs beside the model's terms; see [`Run::with_outside_terms`].
+    fn outside_energy(&self) -> f64 {
+        0.0
+    }
+
     /// Whether the last step renewed the labelling. A solver whose steps are quicker than
     /// evaluating one does so only now and then.
     fn has_new_labels(&self) -> bool {
@@ -82,7 +87,8 @@ impl Run<'_> {
         state: &dyn State,
         best: &mut (Vec<Label>, f64),
     ) -> Result<(), SolveError> {
-        let energy = EnergyTracker::default().energy(model, state.labels(), self.workers())?;
+        let energy = EnergyTracker::default().energy(model, state.labels(), self.workers())?
+            + state.outside_energy();
         if best.0.is_empty() || energy < best.1 {
             state.labels().clone_into(&mut best.0);
             best.1 = energy;

@@ -10,6 +10,7 @@ mod model;
 mod pictures;
 mod segment;
 mod solve;
+mod subproblem;
 mod terms;
 
 #[pyo3::pymodule]

@@ -7,8 +7,9 @@ use pyo3::pybacked::PyBackedStr;
 
 use crate::arrays::{LabelArray, label_array};
 use crate::control::{ProgressRow, Settings, row};
-use crate::error::Result;
+use crate::error::{Result, value_error};
 use crate::model::Model;
+use crate::subproblem::{self, Raised};
 
 /// The fields of `mrfopt.Solution`.
 pub(crate) type SolutionRow<'py> = (
@@ -47,15 +48,31 @@ pub(crate) fn solve<'py>(
     model: &Model,
     solver: &str,
     options: Vec<(PyBackedStr, PyBackedStr)>,
+    subproblems: Vec<subproblem::Given>,
     settings: Settings<'py>,
 ) -> Result<SolutionRow<'py>> {
     let options: Vec<(&str, &str)> = options
         .iter()
         .map(|(name, value)| (&**name, &**value))
         .collect();
-    let solver = NamedSolver::new(solver, &options)?;
-    let solution = settings.run(py, |control| solver.solve(&model.0, control))?;
-    Ok(solution_row(py, model.0.shape(), solution))
+    let (mut named, raised) = (NamedSolver::new(solver, &options)?, Raised::default());
+    if !subproblems.is_empty() {
+        let refusal = || {
+            value_error(format!(
+                "{solver} takes no subproblems; bundle and subgradient do"
+            ))
+        };
+        subproblem::extend(
+            named.decomposition().ok_or_else(refusal)?,
+            subproblems,
+            &raised,
+        );
+    }
+    let solution = settings.run(py, |control| named.solve(&model.0, control));
+    if let Some(error) = raised.get() {
+        return Err(error.clone_ref(py).into());
+    }
+    Ok(solution_row(py, model.0.shape(), solution?))
 }
 
 type Text = &'static str;

@@ -54,4 +54,5 @@ pub use summary::Summary;
 #[doc = include_str!("../../../docs/denoising.md")]
 #[doc = include_str!("../../../docs/images.md")]
 #[doc = include_str!("../../../docs/cuts.md")]
+#[doc = include_str!("../../../docs/decomposition.md")]
 struct Manual;

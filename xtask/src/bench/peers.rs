@@ -65,7 +65,13 @@ static PEERS: &[Peer] = &[
     ),
     on_arrays("thinqpbo", &[("improvements", &[])]),
     on_arrays("bkgco", &[("move", &["expansion", "swap"])]),
-    on_arrays("highspy", &[("program", &["integer", "linear"])]),
+    on_arrays(
+        "highspy",
+        &[
+            ("program", &["integer", "linear"]),
+            ("method", &["choose", "simplex", "ipm"]),
+        ],
+    ),
     Peer {
         formats: &[Format::Wcsp, Format::Lg, Format::Uai],
         ..on_arrays("pytoulbar2", &[("vac", &[])])

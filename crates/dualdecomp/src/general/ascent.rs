@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mrf_core::memory::{self, OutOfMemory};
-use mrf_core::{Run, compensated_sum};
+use mrf_core::{Model, ModelError, Run, compensated_sum};
 
 use super::pass::{Direction, Pass, Workspace, take_marginal};
 use super::schedule::Schedule;
@@ -12,9 +12,9 @@ use crate::terms::vector::{add, forbid_undefined, normalize, room, update};
 use crate::terms::{Scratch, Tallies, Terms};
 
 #[derive(Debug, Clone)]
-pub(super) struct Ascent {
-    pub(super) terms: Terms,
-    pub(super) added: Vec<f64>,
+pub(crate) struct Ascent {
+    pub(crate) terms: Terms,
+    pub(crate) added: Vec<f64>,
     pub(super) schedule: Schedule,
     pub(super) workspace: Workspace,
     /// The constant, and the costs that the variables outside the core keep.
@@ -45,8 +45,38 @@ impl Ascent {
         Ok(())
     }
 
+    /// The schedule counts in 32 bits.
+    pub(crate) fn check_size(model: &Model) -> Result<(), ModelError> {
+        let len = Terms::size(model).dual_len.max(model.label_sets().total());
+        if len > u32::MAX as usize {
+            let what = format!("a total of {len} costs in all messages");
+            return Err(ModelError::TooLarge {
+                what,
+                limit: u32::MAX as usize,
+            });
+        }
+        Ok(())
+    }
+
+    /// Arranges `terms`, and starts from zero.
+    pub(crate) fn of(mut terms: Terms) -> Result<Self, OutOfMemory> {
+        let (core, part_sizes) = super::parts::split(&terms);
+        terms.arrange(&core)?;
+        let added = memory::zeros(terms.dual_len())?;
+        Self::new(terms, added, &part_sizes)
+    }
+
+    /// Follows any change to the dual point or the unary costs.
+    pub(crate) fn restart(&mut self) -> Result<(), OutOfMemory> {
+        let sizes = Vec::from_iter(self.schedule.parts.iter().map(|part| part.nodes.len()));
+        self.settled = eliminate_trees(&self.terms, &mut self.added);
+        self.schedule = Schedule::new(&self.terms, &self.added, &sizes)?;
+        self.workspace = Workspace::new(&self.terms, &self.added);
+        Ok(())
+    }
+
     /// A pass in each direction; see [`Self::pass`].
-    pub(super) fn iterate(&mut self, run: &mut Run<'_>) -> Option<f64> {
+    pub(crate) fn iterate(&mut self, run: &mut Run<'_>) -> Option<f64> {
         self.pass(Direction::Backward, run)?;
         self.pass(Direction::Forward, run)
     }

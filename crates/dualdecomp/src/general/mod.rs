@@ -12,13 +12,13 @@ mod steps;
 mod tests;
 mod tighten;
 
-use mrf_core::{Model, ModelError, SolveError, Workers, memory};
+use mrf_core::{Model, SolveError, Workers, memory};
 
 use crate::reparametrize::reparametrize;
 use crate::rounding::Rounding;
 use crate::terms::Terms;
 use crate::terms::vector::update;
-use ascent::Ascent;
+pub(crate) use ascent::Ascent;
 use handshake::Handshakes;
 use progress::Progress;
 use steps::Stage;
@@ -114,15 +114,7 @@ impl General {
         start: impl FnOnce(&Terms, &mut [f64]),
     ) -> Result<Self, SolveError> {
         memory::require(Self::memory(model))?;
-        let len = Terms::size(model).dual_len.max(model.label_sets().total());
-        if len > u32::MAX as usize {
-            let what = format!("a total of {len} costs in all messages");
-            return Err(ModelError::TooLarge {
-                what,
-                limit: u32::MAX as usize,
-            }
-            .into());
-        }
+        Ascent::check_size(model)?;
         let mut terms = Terms::new(model)?;
         let (core, part_sizes) = parts::split(&terms);
         terms.arrange(&core)?;

@@ -7,7 +7,9 @@ use mrf_core::{Control, Edge, Model, SolveError, memory};
 use super::Lanes;
 use super::engine::{Pass, Sent};
 use crate::reparametrize::reparametrize;
-use crate::terms::vector::{add, normalize};
+use crate::rounding::Poll;
+use crate::terms::Terms;
+use crate::terms::vector::{add, normalize, subtract};
 use crate::trws::NAME;
 
 impl Lanes {
@@ -42,6 +44,44 @@ impl Lanes {
             normalize(belief);
         }
         Ok(beliefs)
+    }
+
+    /// Writes the moves of a backward pass into `added`, a dual point of `terms` that is all zeros.
+    pub(crate) fn write_dual(
+        &mut self,
+        terms: &Terms,
+        added: &mut [f64],
+        poll: Poll<'_>,
+    ) -> Result<(), SolveError> {
+        // Edges may have been merged or turned round, so each is found by its ends.
+        let (mut is_written, mut count, mut is_interrupted) =
+            (vec![false; terms.term_count()], 0, false);
+        self.watch(&mut |pass, sent| {
+            count += 1;
+            is_interrupted = is_interrupted || count % 1024 == 0 && poll();
+            if pass == Pass::Forward || is_interrupted {
+                return;
+            }
+            let mut ends = [sent.edge.first, sent.edge.second];
+            ends.sort_by_key(|&end| terms.slots_at(end).len());
+            let mut near = terms
+                .slots_at(ends[0])
+                .iter()
+                .map(|&slot| terms.term_of(slot as usize));
+            let joins = |&(term, place): &(usize, usize)| {
+                !is_written[term] && terms.scope(term)[1 - place] as usize == ends[1]
+            };
+            let Some((term, _)) = near.find(joins) else {
+                return;
+            };
+            is_written[term] = true;
+            for slot in terms.slots(term) {
+                match terms.variable_of(slot) == sent.receiver {
+                    true => subtract(&mut added[terms.vector(slot)], sent.message),
+                    false => add(&mut added[terms.vector(slot)], sent.given),
+                }
+            }
+        })
     }
 
     /// The given model after the moves of a backward pass, whose bound is the sum of its terms' minima.

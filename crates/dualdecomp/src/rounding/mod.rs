@@ -79,6 +79,11 @@ impl Rounding {
         })
     }
 
+    /// The same as [`Self::labels`].
+    pub(crate) fn positions(&self) -> &[u32] {
+        &self.positions
+    }
+
     pub(crate) fn labels(&self) -> &[Label] {
         &self.labels
     }

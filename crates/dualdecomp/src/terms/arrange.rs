@@ -55,6 +55,27 @@ impl Terms {
         slots.saturating_mul(4 * label_count.saturating_pow(2).min(SMALL_TABLE))
     }
 
+    /// The same without some terms, and not arranged.
+    pub(crate) fn without(&self, is_left_out: impl Fn(usize) -> bool) -> Self {
+        let mut terms = Self {
+            kinds: Vec::new(),
+            origins: Vec::new(),
+            first_slots: vec![0],
+            slot_variables: Vec::new(),
+            slot_terms: Vec::new(),
+            slot_starts: vec![0],
+            ..self.clone()
+        };
+        for term in (0..self.term_count()).filter(|&term| !is_left_out(term)) {
+            let scope = Vec::from_iter(self.scope(term).iter().map(|&at| at as usize));
+            terms.push(&scope, self.kinds[term].clone());
+            terms.origins.push(self.origins[term]);
+        }
+        terms.index_slots();
+        terms.order = super::order::Order::new(&terms);
+        terms
+    }
+
     /// Follows any change to the list of terms.
     pub(crate) fn reindex(&mut self) {
         self.index_slots();

@@ -136,6 +136,11 @@ impl Terms {
         &self.unary
     }
 
+    /// The model is then no longer the sum of these terms.
+    pub(crate) fn unaries_mut(&mut self) -> &mut [f64] {
+        &mut self.unary
+    }
+
     #[inline(always)]
     pub(crate) fn unary(&self, variable: usize) -> &[f64] {
         &self.unary[self.sets().span(variable)]

@@ -3,7 +3,7 @@
 mod auto;
 mod options;
 
-use dualdecomp::Trws;
+use dualdecomp::{Bundle, Decomposition, Subgradient, Trws};
 use graphcut::{Expansion, GraphCut, Swap};
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 use mrf_exact::Elimination;
@@ -31,6 +31,10 @@ pub struct SolverEntry {
 trait Candidate: Solver + Send + Sync {
     /// An estimate of the bytes that solving takes beside the model, or the solver's refusal.
     fn memory(&self, model: &Model) -> Result<usize, SolveError>;
+
+    fn decomposition(&mut self) -> Option<&mut Decomposition> {
+        None
+    }
 }
 
 /// Every solver.
@@ -101,6 +105,52 @@ pub static SOLVERS: &[SolverEntry] = &[
         },
     },
     SolverEntry {
+        name: "bundle",
+        takes: "any model",
+        gives: "a labelling, and the bound of the linear relaxation",
+        options: &[
+            SolverOption {
+                name: "decomposition",
+                default: "factors",
+                meaning: "the subproblems: factors, chains or trees",
+            },
+            SolverOption {
+                name: "tolerance",
+                default: "4e-5",
+                meaning: "how near the relaxation's optimum it aims, relatively",
+            },
+        ],
+        build: |given| {
+            Ok(Box::new(Bundle {
+                decomposition: given.decomposition("decomposition")?,
+                tolerance: given.share("tolerance")?,
+            }))
+        },
+    },
+    SolverEntry {
+        name: "subgradient",
+        takes: "any model",
+        gives: "a labelling, and a bound that approaches that of the linear relaxation",
+        options: &[
+            SolverOption {
+                name: "decomposition",
+                default: "trees",
+                meaning: "the subproblems: factors, chains or trees",
+            },
+            SolverOption {
+                name: "tolerance",
+                default: "1e-4",
+                meaning: "the relative gain below which doubling the work is not worth it",
+            },
+        ],
+        build: |given| {
+            Ok(Box::new(Subgradient {
+                decomposition: given.decomposition("decomposition")?,
+                tolerance: given.share("tolerance")?,
+            }))
+        },
+    },
+    SolverEntry {
         name: "icm",
         takes: "any model",
         gives: "a local minimum, and no bound",
@@ -150,6 +200,26 @@ impl Candidate for Trws {
     }
 }
 
+impl Candidate for Bundle {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Bundle::memory(self, model)
+    }
+
+    fn decomposition(&mut self) -> Option<&mut Decomposition> {
+        Some(&mut self.decomposition)
+    }
+}
+
+impl Candidate for Subgradient {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Subgradient::memory(self, model)
+    }
+
+    fn decomposition(&mut self) -> Option<&mut Decomposition> {
+        Some(&mut self.decomposition)
+    }
+}
+
 impl Candidate for Elimination {
     fn memory(&self, model: &Model) -> Result<usize, SolveError> {
         Elimination::memory(self, model)
@@ -182,6 +252,11 @@ impl NamedSolver {
         let entry = SOLVERS.iter().find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| ChoiceError::UnknownSolver(name.to_owned()))?;
         (entry.build)(&Given::new(entry, options)?).map(Self)
+    }
+
+    /// The decomposition of `bundle` or `subgradient`, which can take subproblems of your own.
+    pub fn decomposition(&mut self) -> Option<&mut Decomposition> {
+        self.0.decomposition()
     }
 
     /// Fails as [`Solver::solve`] would on a model that the solver cannot take, without solving it.

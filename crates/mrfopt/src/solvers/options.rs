@@ -1,5 +1,7 @@
 //! A solver's own options, given as text.
 
+use dualdecomp::{Decomposition, Split};
+
 use super::{SOLVERS, SolverEntry};
 
 /// An option of a solver in [`SOLVERS`].
@@ -94,6 +96,29 @@ impl<'a> Given<'a> {
                 value: text.to_owned(),
                 rule: "true or false",
             })
+    }
+
+    pub(super) fn decomposition(&self, name: &'static str) -> Result<Decomposition, ChoiceError> {
+        Ok(Decomposition::new(match self.text(name) {
+            "factors" => Split::Factors,
+            "chains" => Split::Chains,
+            "trees" => Split::Trees,
+            _ => return Err(self.bad_value(name, "factors, chains or trees")),
+        }))
+    }
+
+    pub(super) fn share(&self, name: &'static str) -> Result<f64, ChoiceError> {
+        let share = self
+            .text(name)
+            .parse()
+            .ok()
+            .filter(|share| (0.0..1.0).contains(share));
+        share.ok_or_else(|| self.bad_value(name, "a number, at least 0 and below 1"))
+    }
+
+    fn bad_value(&self, name: &'static str, rule: &'static str) -> ChoiceError {
+        let value = self.text(name).to_owned();
+        ChoiceError::BadValue { name, value, rule }
     }
 
     pub(super) fn count(&self, name: &'static str) -> Result<u64, ChoiceError> {

@@ -89,6 +89,52 @@ pub(super) fn duels(results: &Results) -> Table {
     table
 }
 
+/// Each pair of `ratios` on each instance: how near the second's bound comes to the first's, and how soon.
+pub(super) fn bounds(results: &Results) -> Table {
+    const NEAR: f64 = 1e-4;
+    let columns = [
+        "First",
+        "Its bound",
+        "Second's shortfall",
+        "Second to 1e-4",
+        "Ratio",
+        "To its end",
+        "Ratio",
+    ];
+    let mut table = Table::new("Time to a bound", &["Instance", "First / second"], &columns);
+    for instance in &results.instances {
+        for pair in &results.comparisons.ratios {
+            let [Some(first), Some(second)] =
+                pair.each_ref().map(|name| results.cell(instance, name))
+            else {
+                continue;
+            };
+            let [goal, bound] = [&first, &second].map(|cell| cell.median(|run| run.lower_bound));
+            let shortfall = |bound: Option<f64>| {
+                goal.zip(bound)
+                    .map(|(goal, bound)| (goal - bound) / goal.abs())
+            };
+            let arrival = second.median(|run| {
+                let is_near = |bound| shortfall(bound).is_some_and(|share| share <= NEAR);
+                let point = run.trace.iter().find(|point| is_near(point.2))?;
+                Some(run.seconds? - run.solve? + point.0)
+            });
+            table.rows.push(vec![
+                instance.name.clone(),
+                pair.join(" / "),
+                first.time_or_outcome(),
+                figures::energy(goal),
+                shortfall(bound).map_or(figures::NONE.into(), |share| format!("{share:.1e}")),
+                figures::time(arrival),
+                quotient(first.seconds(), arrival),
+                second.time_or_outcome(),
+                quotient(first.seconds(), second.seconds()),
+            ]);
+        }
+    }
+    table
+}
+
 pub(super) fn quoted(results: &Results) -> Table {
     let label = results
         .comparisons
