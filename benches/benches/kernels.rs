@@ -1,9 +1,16 @@
-//! One thread's time for each stage of a cut, on the bundled photo and a synthetic volume.
+//! One thread's time for each stage of a cut, on the bundled photo and a synthetic volume; and the
+//! memory traffic of message passing beside the most that the machine gives.
 
+use std::time::Instant;
+
+use anyhow::Context;
 use criterion::{Criterion, Throughput};
 use mrf_benches::{Cost, Photo, PhotoFiles, Problem, Volume};
+use mrfopt::dualdecomp::{Dual, Trws};
 use mrfopt::graphcut::{GraphCut, GridCut};
-use mrfopt::{Control, EnergyTracker, Solver, Workers, stencil};
+use mrfopt::memory::Buffer;
+use mrfopt::ndarray::Array3;
+use mrfopt::{Control, EnergyTracker, Model, Pairwise, Solver, Workers, stencil, vectorized};
 
 fn stages<T: Cost>(
     criterion: &mut Criterion,
@@ -38,6 +45,68 @@ fn stages<T: Cost>(
             cut.solve(&mut one_thread()).map(|solution| solution.energy)
         });
     });
+    Ok(())
+}
+
+/// A pass reads a cost and a dual of 16 bits for each label, and writes the dual.
+fn traffic(criterion: &mut Criterion) -> anyhow::Result<()> {
+    const SHAPE: [usize; 3] = [750, 900, 60];
+    let random = &mut fastrand::Rng::with_seed(0);
+    let unary = Array3::from_shape_simple_fn(SHAPE, || random.i16(0..48));
+    let model = Model::grid(&unary, Pairwise::potts())
+        .weight(20.0)
+        .build()?;
+    let (costs, mut duals) = (
+        unary.into_raw_vec_and_offset().0,
+        Buffer::<i16>::zeros(model.unary().len(), Workers::ALL)?,
+    );
+
+    let mut group = criterion.benchmark_group("traffic");
+    group
+        .sample_size(20)
+        .throughput(Throughput::BytesDecimal(12 * costs.len() as u64));
+    for threads in [1, 2] {
+        let parts = costs.len().div_ceil(threads);
+        group.bench_function(format!("stream/{threads}"), |timer| {
+            timer.iter(|| {
+                for _pass in 0..2 {
+                    Workers::at_most(threads).for_each(
+                        duals.chunks_mut(parts).zip(costs.chunks(parts)),
+                        |(duals, costs)| {
+                            vectorized(
+                                #[inline(always)]
+                                || {
+                                    duals
+                                        .iter_mut()
+                                        .zip(costs)
+                                        .for_each(|(dual, cost)| *dual ^= cost)
+                                },
+                            );
+                        },
+                    );
+                }
+            });
+        });
+        let mut control = Control::new().threads(threads);
+        let (mut dual, mut run) = (
+            Dual::new(model.clone(), Trws::default()),
+            control.start("trws", &model)?,
+        );
+        let state = dual.state(&mut run)?.context("nothing interrupts it")?;
+        // The median of single iterations leaves out the few that label.
+        group.bench_function(format!("trws/{threads}"), |timer| {
+            timer.iter_custom(|count| {
+                let mut step = |_| {
+                    let start = Instant::now();
+                    state.step(&mut run).expect("the model fits in memory");
+                    start.elapsed()
+                };
+                let mut times = Vec::from_iter((0..count).map(&mut step));
+                times.sort();
+                times[times.len() / 2] * count as u32
+            });
+        });
+    }
     Ok(())
 }
 
@@ -77,6 +146,7 @@ fn main() -> anyhow::Result<()> {
         "volume-26",
         &volume.tissue_problem::<i32>(stencil::touching(3)),
     )?;
+    traffic(criterion)?;
     criterion.final_summary();
     Ok(())
 }

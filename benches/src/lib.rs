@@ -11,6 +11,7 @@ mod network;
 mod photo;
 mod problem;
 mod recipe;
+mod relisting;
 mod stereo_move;
 mod stereo_pair;
 mod surface;
@@ -22,6 +23,7 @@ pub use network::Network;
 pub use photo::{Photo, PhotoFiles};
 pub use problem::{Cost, Edges, Problem};
 pub use recipe::{Arrays, Recipe};
+pub use relisting::Numbering;
 pub use volume::Volume;
 
 use std::path::Path;

@@ -11,6 +11,7 @@ Costs are minimised, the label axis is last, labels count from 0, and ``inf`` fo
 
 from ._cut import Cut, Flows, NetworkCut, min_cut
 from ._denoise import Denoised, denoise
+from ._dual import Dual
 from ._grid_cut import GridCut
 from ._model import Model, Summary, read
 from ._native import VERSION as __version__
@@ -34,6 +35,7 @@ __all__ = [
     "Cut",
     "Denoised",
     "DenseFactor",
+    "Dual",
     "Flows",
     "GridCut",
     "Model",

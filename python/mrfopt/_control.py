@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _arrays
 from ._solution import Progress
@@ -66,3 +67,18 @@ def of_job(
         max_iterations = _arrays.count("max_iterations", max_iterations)
     first = common(time_limit, threads, callback)
     return Settings(*first, max_iterations, real("gap", gap))
+
+
+def of_solve(
+    job: Settings,
+    target: float | None,
+    init: ArrayLike | None,
+    shape: tuple[int, ...],
+    seed: int = 0,
+) -> Settings:
+    """Adds to `of_job` what only the solve of a model takes."""
+    return job._replace(
+        target=real("target", target),
+        init=None if init is None else _arrays.labelling("init", init, shape),
+        seed=_arrays.count("seed", seed),
+    )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _control, _native
+from . import _control, _native
 from ._model import Model, compiled
 from ._solution import Solution, from_row
 from ._subproblem import Subproblem, compile_subproblem
@@ -56,15 +56,12 @@ def solve(
     native = compiled(model)
     if device != "cpu":
         raise ValueError(f"there is no device {device!r}; the devices are: 'cpu'")
-    if max_iterations is not None:
-        max_iterations = _arrays.count("max_iterations", max_iterations)
-    settings = _control.Settings(
-        *_control.common(time_limit, threads, callback),
-        max_iterations,
-        _control.real("gap", gap),
-        _control.real("target", target),
-        None if init is None else _arrays.labelling("init", init, model.shape),
-        _arrays.count("seed", seed),
+    settings = _control.of_solve(
+        _control.of_job(time_limit, max_iterations, gap, threads, callback),
+        target,
+        init,
+        model.shape,
+        seed,
     )
     texts = [(name, str(value)) for name, value in options.items()]
     own = [compile_subproblem(*each) for each in enumerate(subproblems)]

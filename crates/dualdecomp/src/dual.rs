@@ -1,5 +1,6 @@
 //! Messages that are kept from one solve to the next.
 
+use mrf_core::ndarray::ArrayD;
 use mrf_core::{Control, EnergyTracker, Model, Run, Solution, SolveError, State, Stop};
 
 use crate::Trws;
@@ -88,6 +89,12 @@ impl Dual {
             Engine::Lanes(lanes) => lanes.min_marginals(),
             Engine::General(general) => general.min_marginals(),
         }
+    }
+
+    /// [`Self::min_marginals`] in the shape of [`Model::unary_array`].
+    pub fn min_marginal_array(&mut self) -> Result<ArrayD<f64>, SolveError> {
+        let marginals = self.min_marginals()?;
+        Ok(self.model.spread(marginals)?)
     }
 
     /// For each variable, the second least of its [min-marginals](Self::min_marginals): 0 where two

@@ -11,7 +11,7 @@ pub(crate) const NAME: &str = "trws";
 /// Sequential tree-reweighted message passing (Kolmogorov, 2006), for any model.
 ///
 /// An iteration is a pass over the variables and one back, and never lowers the bound. Trees are
-/// solved exactly. It ends when 32 iterations close less than a thousandth of the gap.
+/// solved exactly. It ends when 32 iterations close only a small share of the gap.
 /// [`Dual`] is the same solver with its messages kept.
 ///
 /// ```

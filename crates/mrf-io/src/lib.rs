@@ -158,6 +158,17 @@ pub fn write_model_unless(
     })
 }
 
+/// Writes a `.npy` file of `values`, which fill `shape` in C order.
+pub fn write_array(path: impl AsRef<Path>, shape: &[usize], values: &[f64]) -> Result<(), Error> {
+    let path = path.as_ref();
+    in_file(path, || {
+        write_file(path, &mut || false, |output| {
+            npy::write_header(output, "f8", shape)?;
+            Ok(output.write_all(bytemuck::cast_slice(values))?)
+        })
+    })
+}
+
 /// Writes a flow network as [`write_model`] writes a model.
 pub fn write_network(
     network: &FlowNetwork,

@@ -4,6 +4,7 @@
 mod arrays;
 mod control;
 mod cut;
+mod dual;
 mod error;
 mod files;
 mod model;
@@ -18,6 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         cut::{NetworkCut, min_cut},
+        dual::Dual,
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
         model::{Model, graph, grid},
         pictures::{denoise, stereo},

@@ -55,4 +55,5 @@ pub use summary::Summary;
 #[doc = include_str!("../../../docs/images.md")]
 #[doc = include_str!("../../../docs/cuts.md")]
 #[doc = include_str!("../../../docs/decomposition.md")]
+#[doc = include_str!("../../../docs/duals.md")]
 struct Manual;

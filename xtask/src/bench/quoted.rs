@@ -28,7 +28,8 @@ struct Yardstick {
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Figures {
-    pub(super) energy: f64,
+    pub(super) energy: Option<f64>,
+    pub(super) bound: Option<f64>,
     /// In yardsticks.
     pub(super) time: f64,
     /// In GB.
@@ -47,19 +48,21 @@ impl Quoted {
         results.cell(instance, solver)?.seconds()
     }
 
-    /// Notes when each run first had the quoted energy, as a recorded result keeps no trace.
+    /// Notes when each run first had the quoted energy and bound, as a recorded result keeps no trace.
     pub(super) fn note_arrivals(&self, instance: &mut Instance) {
         let Some(figures) = self.instances.get(&instance.name) else {
             return;
         };
-        let has_arrived =
-            |energy: Option<f64>| energy.is_some_and(|energy| energy <= figures.energy);
+        let has_arrived = |energy: Option<f64>, bound: Option<f64>| {
+            let is_low = |quoted| energy.is_some_and(|energy| energy <= quoted);
+            figures.energy.is_none_or(is_low) && bound >= figures.bound
+        };
         for run in instance
             .runs
             .iter_mut()
-            .filter(|run| has_arrived(run.energy))
+            .filter(|run| has_arrived(run.energy, run.lower_bound))
         {
-            let first = run.trace.iter().find(|point| has_arrived(point.1));
+            let first = run.trace.iter().find(|point| has_arrived(point.1, point.2));
             let spare = first
                 .zip(run.solve)
                 .map_or(0.0, |(point, solve)| (solve - point.0).max(0.0));

@@ -121,7 +121,7 @@ pub(super) struct Run {
     pub(super) note: String,
     /// The sum of the solver's timed phases.
     pub(super) seconds: Option<f64>,
-    /// How much of that passed until it had the quoted energy.
+    /// How much of that passed until it had the quoted energy or bound.
     pub(super) arrival: Option<f64>,
     pub(super) read: Option<f64>,
     pub(super) build: Option<f64>,
@@ -131,6 +131,7 @@ pub(super) struct Run {
     pub(super) lower_bound: Option<f64>,
     pub(super) optimal: bool,
     pub(super) stop: String,
+    pub(super) iterations: Option<u64>,
     pub(super) undecided: Option<u64>,
     pub(super) peak_bytes: Option<u64>,
     /// The resident set before the work began, with any arrays that the solver was given.

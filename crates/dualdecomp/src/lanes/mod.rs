@@ -26,12 +26,14 @@ use mrf_core::{
     Control, Label, Model, Run, SolveError, State, Step, Stop, compensated_sum, memory,
 };
 
+use crate::general::MAX_ITERATIONS;
 use crate::general::progress::Progress;
-use crate::general::{MAX_ITERATIONS, STALL};
 use best::Best;
 use engine::{Engine, Pass};
 use structure::{Structure, Width};
 
+/// The ascent has stalled when so many iterations close at most this share of the gap.
+const STALL: (usize, f64) = (32, 4e-3);
 /// The time that labelling may take after the time limit.
 const GRACE: Duration = Duration::from_millis(400);
 /// Settling a variable in dispute takes as long as this many labels of a message do.

@@ -28,6 +28,7 @@ pub use grid_builder::GridBuilder;
 pub use incidence::Incidence;
 pub use sums::compensated_sum;
 
+use crate::error::check_shape;
 use crate::{
     CostRange, Costs, Factor, Grid, Label, LabelCost, LabelSets, ModelError, Pairwise, Workers,
     memory, with_stored,
@@ -176,13 +177,25 @@ impl Model {
 
     /// The unary costs as an array of [`Self::shape`] and a label axis.
     pub fn unary_array(&self) -> Result<ArrayD<f64>, ModelError> {
-        let label_count = self.label_count();
-        let mut costs = memory::zeros(self.variable_count().saturating_mul(label_count))?;
-        for (variable, costs) in costs.chunks_mut(label_count).enumerate() {
-            costs
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(cost, label)| *cost = self.unary_cost(variable, label));
+        let mut costs = memory::zeros(self.unary.len())?;
+        self.unary.read(0, &mut costs);
+        self.spread(costs)
+    }
+
+    /// A value for each candidate label as an array of [`Self::shape`] and a label axis, with `+inf`
+    /// at the other labels.
+    pub fn spread(&self, mut costs: Vec<f64>) -> Result<ArrayD<f64>, ModelError> {
+        let (sets, label_count) = (&self.label_sets, self.label_count());
+        check_shape("the list of values", &[costs.len()], &[sets.total()])?;
+        if !sets.is_uniform() {
+            let mut all = memory::zeros(self.variable_count().saturating_mul(label_count))?;
+            for (variable, row) in all.chunks_mut(label_count).enumerate() {
+                row.fill(f64::INFINITY);
+                for (label, &cost) in sets.labels(variable).zip(&costs[sets.span(variable)]) {
+                    row[label as usize] = cost;
+                }
+            }
+            costs = all;
         }
         let shape = [self.shape(), vec![label_count]].concat();
         Ok(ArrayD::from_shape_vec(IxDyn(&shape), costs).expect("there is a cost for each index"))

@@ -31,7 +31,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
-    let file = arguments.model.read_for(Some(&arguments.output))?;
+    let file = arguments.model.read_for([arguments.output.as_path()])?;
     let signals = Signals::catch()?;
     let is_cancelled = &mut || signals.check().is_err();
     if let Err(error) =

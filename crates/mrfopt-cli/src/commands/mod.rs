@@ -2,6 +2,7 @@
 
 mod convert;
 mod denoise;
+mod dual_files;
 mod energy;
 mod info;
 mod job;

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mrfopt::Destination;
 use mrfopt::io::{Format, ModelFile, ReadOptions, read_model};
+
+use mrfopt::vision::Target;
 
 use crate::progress;
 
@@ -45,22 +45,23 @@ impl ModelArguments {
         Ok(file)
     }
 
-    /// Reads the model, unless `output` cannot be written or would replace an input.
-    pub(super) fn read_for(&self, output: Option<&Path>) -> anyhow::Result<ModelFile> {
-        let Some(output) = output else {
-            return self.read();
-        };
-        let refusal = || format!("cannot write {}", output.display());
-        let destination = Destination::new(output).with_context(refusal)?;
+    /// Reads the model, unless an output cannot be written or would replace an input or another.
+    pub(super) fn read_for<'a>(
+        &self,
+        outputs: impl IntoIterator<Item = &'a Path>,
+    ) -> anyhow::Result<ModelFile> {
+        let targets = outputs
+            .into_iter()
+            .map(Target::plan)
+            .collect::<Result<Vec<_>, _>>()?;
         let file = self.read()?;
-        if file
-            .evidence
-            .iter()
-            .chain([&self.path])
-            .any(|input| destination.replaces(input))
-        {
-            bail!("{}: it is one of the inputs", refusal());
-        }
+        let inputs = Vec::from_iter(
+            file.evidence
+                .iter()
+                .chain([&self.path])
+                .map(PathBuf::as_path),
+        );
+        Target::check_distinct(&targets, &inputs)?;
         Ok(file)
     }
 }

@@ -4,8 +4,10 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use mrfopt::dualdecomp::Dual;
 use mrfopt::{Control, LabelFile, NamedSolver, SOLVERS, Solver};
 
+use super::dual_files::DualFiles;
 use super::exit_with_usage_error;
 use super::model_file::ModelArguments;
 use crate::progress::{self, Gauge};
@@ -71,6 +73,9 @@ pub(crate) struct Arguments {
         help_heading = "Limits"
     )]
     target: Option<f64>,
+
+    #[command(flatten)]
+    dual_files: DualFiles,
 }
 
 fn after_help() -> String {
@@ -117,8 +122,18 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         .maybe(Control::target, arguments.target);
     control.validate().unwrap_or_else(exit_with_usage_error);
 
+    let dual_files = &arguments.dual_files;
+    if dual_files.paths().next().is_some() && solver.as_trws().is_none() {
+        exit_with_usage_error::<()>(
+            "--confidence, --min-marginals and --reparametrized need --solver trws",
+        );
+    }
+
     let output = arguments.output.as_deref();
-    let model = arguments.model.read_for(output)?.model;
+    let model = arguments
+        .model
+        .read_for(dual_files.paths().chain(output))?
+        .model;
     let output = output
         .map(|output| LabelFile::plan(&model, output))
         .transpose()?;
@@ -129,23 +144,28 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         .transpose()?;
 
     let (signals, mut gauge) = (Signals::catch()?, Gauge::of_energy());
-    let solution = solver.solve(
-        &model,
-        &mut control
-            .maybe(Control::init, init.as_deref())
-            .observer(move |progress| {
-                gauge.show(progress);
-                signals
-                    .check()
-                    .map_or(ControlFlow::Break(()), ControlFlow::Continue)
-            }),
-    )?;
+    let mut control = control
+        .maybe(Control::init, init.as_deref())
+        .observer(move |progress| {
+            gauge.show(progress);
+            signals
+                .check()
+                .map_or(ControlFlow::Break(()), ControlFlow::Continue)
+        });
+    let mut dual = solver.as_trws().map(|trws| Dual::new(model.clone(), trws));
+    let solution = match &mut dual {
+        Some(dual) => dual.solve(&mut control),
+        None => solver.solve(&model, &mut control),
+    }?;
+    drop(control);
 
     let mut report = Report::of(&solution);
     if solution.energy.is_finite() {
         output
             .map(|output| output.write(&solution.labels))
             .transpose()?;
+        dual.iter_mut()
+            .try_for_each(|dual| dual_files.write(dual))?;
     } else {
         progress::note_nothing("feasible labelling", solution.stop, output.is_some());
         report.mark_infeasible();

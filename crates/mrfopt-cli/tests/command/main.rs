@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod duals;
 mod folder;
 mod maxflow;
 mod models;

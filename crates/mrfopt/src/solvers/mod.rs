@@ -35,6 +35,10 @@ trait Candidate: Solver + Send + Sync {
     fn decomposition(&mut self) -> Option<&mut Decomposition> {
         None
     }
+
+    fn as_trws(&self) -> Option<Trws> {
+        None
+    }
 }
 
 /// Every solver.
@@ -198,6 +202,10 @@ impl Candidate for Trws {
     fn memory(&self, model: &Model) -> Result<usize, SolveError> {
         Ok(Trws::memory(self, model))
     }
+
+    fn as_trws(&self) -> Option<Trws> {
+        Some(*self)
+    }
 }
 
 impl Candidate for Bundle {
@@ -257,6 +265,11 @@ impl NamedSolver {
     /// The decomposition of `bundle` or `subgradient`, which can take subproblems of your own.
     pub fn decomposition(&mut self) -> Option<&mut Decomposition> {
         self.0.decomposition()
+    }
+
+    /// Its options if it is `trws`, for a [`dualdecomp::Dual`].
+    pub fn as_trws(&self) -> Option<Trws> {
+        self.0.as_trws()
     }
 
     /// Fails as [`Solver::solve`] would on a model that the solver cannot take, without solving it.

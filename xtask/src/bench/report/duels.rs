@@ -3,6 +3,7 @@
 use super::figures;
 use crate::bench::cell::Cell;
 use crate::bench::results::Results;
+use crate::bench::statistics::geometric_mean;
 use crate::table::Table;
 
 fn quotient(first: Option<f64>, second: Option<f64>) -> String {
@@ -136,14 +137,21 @@ pub(super) fn bounds(results: &Results) -> Table {
 }
 
 pub(super) fn quoted(results: &Results) -> Table {
-    let label = results
-        .comparisons
-        .quoted
-        .as_ref()
-        .map_or("", |quoted| &quoted.label);
+    let Some(quoted) = &results.comparisons.quoted else {
+        return Table::new("Against quoted figures", &["Instance"], &[]);
+    };
+    let has_energies = quoted
+        .instances
+        .values()
+        .any(|given| given.energy.is_some());
+    let scaled = format!("{}, scaled", quoted.label);
     let columns = [
-        &format!("{label}, scaled"),
-        "To its energy",
+        scaled.as_str(),
+        if has_energies {
+            "To its energy"
+        } else {
+            "To its bound"
+        },
         "Ratio",
         "To the end",
         "Ratio",
@@ -151,15 +159,13 @@ pub(super) fn quoted(results: &Results) -> Table {
         "Memory over its",
     ];
     let mut table = Table::new(
-        &format!("Against the quoted figures of {label}"),
+        &format!("Against the quoted figures of {}", quoted.label),
         &["Instance", "Solver"],
-        &columns,
+        &columns[..if has_energies { 7 } else { 5 }],
     );
-    let Some(quoted) = &results.comparisons.quoted else {
-        return table;
-    };
-    for instance in &results.instances {
-        for solver in &quoted.against {
+    for solver in &quoted.against {
+        let mut times = Vec::new();
+        for instance in &results.instances {
             let Some((given, cell)) = quoted
                 .instances
                 .get(&instance.name)
@@ -173,21 +179,46 @@ pub(super) fn quoted(results: &Results) -> Table {
             let arrival = cell
                 .median(|run| run.arrival.or(Some(f64::INFINITY)))
                 .filter(|at| at.is_finite());
-            table.rows.push(vec![
-                instance.name.clone(),
-                solver.clone(),
-                figures::time(seconds),
-                arrival.map_or("never".into(), figures::time),
-                quotient(seconds, arrival),
-                cell.time_or_outcome(),
-                quotient(seconds, cell.seconds()),
-                figures::excess(energy(&cell), Some(given.energy)),
-                quotient(
-                    cell.peak_bytes(),
-                    given.memory.map(|gigabytes| gigabytes * 1e9),
-                ),
-            ]);
+            times.push([seconds, arrival, cell.seconds()]);
+            let mut row = quoted_times(&instance.name, solver, [seconds, arrival, cell.seconds()]);
+            row[5] = cell.time_or_outcome();
+            row.push(figures::excess(energy(&cell), given.energy));
+            row.push(quotient(
+                cell.peak_bytes(),
+                given.memory.map(|gigabytes| gigabytes * 1e9),
+            ));
+            table.rows.push(row);
+        }
+        if times.len() > 1 {
+            let mean = |column: usize| {
+                geometric_mean(
+                    times
+                        .iter()
+                        .map(|times| times[column])
+                        .collect::<Option<Vec<_>>>()?,
+                )
+            };
+            table
+                .rows
+                .push(quoted_times("Geometric mean", solver, [0, 1, 2].map(mean)));
         }
     }
+    let width = table.columns.len();
     table
+        .rows
+        .iter_mut()
+        .for_each(|row| row.resize(width, figures::NONE.into()));
+    table
+}
+
+fn quoted_times(name: &str, solver: &str, [quoted, arrival, end]: [Option<f64>; 3]) -> Vec<String> {
+    vec![
+        name.to_owned(),
+        solver.to_owned(),
+        figures::time(quoted),
+        arrival.map_or("never".into(), figures::time),
+        quotient(quoted, arrival),
+        figures::time(end),
+        quotient(quoted, end),
+    ]
 }

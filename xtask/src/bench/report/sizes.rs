@@ -1,4 +1,4 @@
-//! The tables of time and memory against the size of generated instances.
+//! The tables of time and memory against the size of instances.
 
 use super::figures::{self, NONE};
 use super::speed;
@@ -77,6 +77,47 @@ pub(super) fn memory(results: &Results) -> Table {
             arcs.to_string(),
         ];
         table.rows.push(row.into_iter().chain(bytes).collect());
+    }
+    table
+}
+
+/// The whole run's time, start and labellings included, is spread over its iterations.
+pub(super) fn labels(results: &Results) -> Table {
+    let columns = [
+        "Variables",
+        "Labels",
+        "Time",
+        "Iterations",
+        "Nanoseconds a label and iteration",
+        "Bytes a label beyond the input",
+    ];
+    let mut table = Table::new(
+        "For each label of each variable",
+        &["Instance", "Solver"],
+        &columns,
+    );
+    for instance in &results.instances {
+        let labels = (instance.variables * instance.labels) as f64;
+        let for_each = |total: Option<f64>| {
+            total.map_or(NONE.into(), |total| figures::significant(total / labels, 3))
+        };
+        for (solver, cell) in results.cells(instance) {
+            let iterations = cell.run().iterations.filter(|&count| count > 0);
+            let an_iteration = cell
+                .seconds()
+                .zip(iterations)
+                .map(|(seconds, count)| 1e9 * seconds / count as f64);
+            table.rows.push(vec![
+                instance.name.clone(),
+                solver.label.clone(),
+                instance.variables.to_string(),
+                instance.labels.to_string(),
+                cell.time_or_outcome(),
+                iterations.map_or(NONE.into(), |count| count.to_string()),
+                for_each(an_iteration),
+                for_each(cell.added_bytes()),
+            ]);
+        }
     }
     table
 }

@@ -72,6 +72,7 @@ pub(super) fn evaluate(
         ),
         optimal: report.optimal || stop == "optimal",
         stop,
+        iterations: report.iterations,
         undecided: report.undecided,
         peak_bytes: report.peak_bytes,
         input_bytes: report.input_bytes,

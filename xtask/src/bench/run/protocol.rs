@@ -50,6 +50,7 @@ pub(crate) struct Report {
     pub(crate) lower_bound: Option<f64>,
     pub(crate) optimal: bool,
     pub(crate) stop: Option<String>,
+    pub(crate) iterations: Option<u64>,
     pub(crate) undecided: Option<u64>,
     pub(crate) peak_bytes: Option<u64>,
     pub(crate) input_bytes: Option<u64>,

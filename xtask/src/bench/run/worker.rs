@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use mrf_benches::{Cost, Network, Problem};
+use mrf_benches::{Cost, Network, Numbering, Problem};
 use mrfopt::graphcut::min_cut_of;
 use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
 use mrfopt::ndarray::Array1;
@@ -31,6 +31,18 @@ fn take<T: FromStr<Err: std::fmt::Display>>(
     options.remove(name).map(parse).transpose()
 }
 
+/// Whether the model is to be listed as a graph with its variables shuffled, or as they are.
+fn is_shuffled(options: &mut Options) -> anyhow::Result<Option<bool>> {
+    match options.remove("graph").as_deref() {
+        None => Ok(None),
+        Some("listed") => Ok(Some(false)),
+        Some("shuffled") => Ok(Some(true)),
+        Some(text) => Err(anyhow!(
+            "the option graph is {text:?}, but must be listed or shuffled"
+        )),
+    }
+}
+
 /// The solver with its own options, and a control with the options that all solvers share.
 pub(crate) fn configure(
     name: &str,
@@ -43,6 +55,7 @@ pub(crate) fn configure(
         .maybe(Control::target, take(&mut own, "target")?)
         .maybe(Control::seed, take(&mut own, "seed")?);
     control.validate()?;
+    is_shuffled(&mut own)?;
     let own = Vec::from_iter(
         own.iter()
             .map(|(name, value)| (name.as_str(), value.as_str())),
@@ -139,13 +152,30 @@ fn solve_model(
     report: Report,
     build: impl Fn() -> Result<Model, ModelError>,
 ) -> anyhow::Result<Report> {
+    let is_shuffled = is_shuffled(&mut request.options.clone())?;
+    let build = || {
+        let model = build()?;
+        let numbering =
+            is_shuffled.map(|is_shuffled| Numbering::new(model.variable_count(), is_shuffled));
+        let solved = numbering
+            .as_ref()
+            .map_or_else(|| Ok(model.clone()), |numbering| numbering.graph(&model))?;
+        Ok((model, numbering, solved))
+    };
     measure(
         request,
         report,
         build,
-        |solver, model, control| solver.solve(model, control),
-        |model, solution| {
-            write_labels(model, &solution.labels, &request.labels)?;
+        |solver, (.., solved), control| solver.solve(solved, control),
+        |(model, numbering, _), solution| {
+            let restored = numbering
+                .as_ref()
+                .map(|numbering| numbering.restore(&solution.labels));
+            write_labels(
+                model,
+                restored.as_ref().unwrap_or(&solution.labels),
+                &request.labels,
+            )?;
             // JSON turns an infinite number into null.
             let trace = solution
                 .trace
@@ -156,6 +186,7 @@ fn solve_model(
                 lower_bound: solution.lower_bound,
                 optimal: solution.optimal,
                 stop: Some(solution.stop.name().into()),
+                iterations: Some(solution.iterations),
                 trace: trace.collect(),
                 ..Report::default()
             })

@@ -62,16 +62,29 @@ impl Part {
         ranks: &[u32],
         arc_slots: &mut [u32],
     ) {
+        let is_earlier =
+            |neighbour: usize, variable: u32| ranks[neighbour] < ranks[variable as usize];
+        let chain_count = |variable: u32| {
+            let arcs = adjacency.arcs(variable as usize);
+            let earlier = arcs
+                .filter(|&(_, neighbour)| is_earlier(neighbour, variable))
+                .count();
+            earlier.max(adjacency.slots(variable as usize).len() - earlier)
+        };
+        // Like variables follow each other, so that the processor foresees the loops over their slots.
+        let mut level = Vec::from_iter(
+            level
+                .iter()
+                .map(|&variable| (chain_count(variable), variable)),
+        );
+        level.sort_by_key(|&(chains, _)| chains);
         let mut first = self.variables.len();
-        for &variable in level {
+        for (chains, variable) in level {
             let start = self.arcs.len();
-            self.arcs.push([NO_ARC; 2]);
+            self.arcs.resize(start + chains.max(1), [NO_ARC; 2]);
             let mut free = [start; 2];
             for (arc, neighbour) in adjacency.arcs(variable as usize) {
-                let pass = usize::from(ranks[neighbour] < ranks[variable as usize]);
-                if free[pass] == self.arcs.len() {
-                    self.arcs.push([NO_ARC; 2]);
-                }
+                let pass = usize::from(is_earlier(neighbour, variable));
                 self.arcs[free[pass]][pass] = arc as u32;
                 arc_slots[arc] = (self.first_slot + free[pass]) as u32;
                 free[pass] += 1;

@@ -17,11 +17,14 @@ use crate::lanes::number::{Number, Tally, Vector, load, splat};
 /// The processor does not foresee a pass that takes blocks backwards but their labels forwards.
 const PREFETCH_BYTES: usize = 3072;
 
+/// Sees a block's number, a direction, and the costs given and the messages sent along it.
+type Watch<'a, T> = dyn FnMut(usize, usize, &[T], &[T]) + 'a;
+
 /// What a pass does at each block.
 pub(super) enum Task<'a, T> {
     Ascend,
-    /// Also shows the block's number, the direction, and the costs given and the messages sent.
-    Watch(&'a mut dyn FnMut(usize, usize, &[T], &[T])),
+    /// Ascends, and shows each message.
+    Watch(&'a mut Watch<'a, T>),
     /// Leaves the duals as they are. Keeps each block's unary costs plus the messages that arrive.
     Look(Option<&'a mut [T]>),
     /// Chooses labels, given what [`Task::Look`] kept on its way from the other side.
@@ -101,7 +104,7 @@ impl<'a, T: Number> Sweep<'a, T> {
         let steps_a_poll = (POLL / (band * lanes * self.rounded.kernel.work)).max(1);
         for done in 0..steps.len() {
             let step = self.pass.nth(steps.clone(), done);
-            if (step + 1) % steps_a_poll == 0 && interrupted() {
+            if (step + 1).is_multiple_of(steps_a_poll) && interrupted() {
                 return false;
             }
             if let (Some(seam), Some(row)) = (self.seams[0], row(step, entry))

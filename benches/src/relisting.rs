@@ -1,0 +1,43 @@
+//! A model as a list of edges, as a user who does not think of it as a grid would give it.
+
+use mrfopt::ndarray::Axis;
+use mrfopt::{Label, Model, ModelError};
+
+/// The number that each variable of a model has in its graph.
+pub struct Numbering(Vec<usize>);
+
+impl Numbering {
+    /// The variables' own numbers, or random ones, which hide any grid.
+    pub fn new(count: usize, is_shuffled: bool) -> Self {
+        let mut numbers = Vec::from_iter(0..count);
+        if is_shuffled {
+            fastrand::Rng::with_seed(0).shuffle(&mut numbers);
+        }
+        Self(numbers)
+    }
+
+    /// The unary and pairwise terms of `model`, whose edges share a kind, with the edges in random order.
+    pub fn graph(&self, model: &Model) -> Result<Model, ModelError> {
+        let given = model.unary_array()?;
+        let given = given.into_shape_with_order((self.0.len(), model.label_count()));
+        let mut variables = Vec::from_iter(0..self.0.len());
+        variables.sort_unstable_by_key(|&variable| self.0[variable]);
+        let unary = given
+            .expect("a row has each label")
+            .select(Axis(0), &variables);
+        let mut edges = Vec::new();
+        model.for_each_edge(|edge| {
+            edges.push(([self.0[edge.first], self.0[edge.second]], edge.weight))
+        });
+        fastrand::Rng::with_seed(1).shuffle(&mut edges);
+        let (ends, weights): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
+        Model::graph(&unary, ends, model.pairwise().clone())
+            .weights(&weights)
+            .build()
+    }
+
+    /// The model's labelling, from its graph's.
+    pub fn restore(&self, labels: &[Label]) -> Vec<Label> {
+        self.0.iter().map(|&number| labels[number]).collect()
+    }
+}
