@@ -301,9 +301,11 @@ fn grids_and_graphs_make_the_same_moves_on_any_number_of_threads() {
         patches(&[70, 50], 4, Pairwise::truncated_linear(2.0), 0.375, false),
         patches(&[12, 14, 13], 3, directed, 1.0, true),
     ] {
+        // Left to itself, a graph may start elsewhere.
+        let init = vec![0; grid.variable_count()];
         let on = |solver: &dyn Solver, model, threads| {
             solver
-                .solve(model, &mut Control::new().threads(threads))
+                .solve(model, &mut Control::new().init(&init).threads(threads))
                 .unwrap()
                 .labels
         };
@@ -329,6 +331,66 @@ fn grids_and_graphs_make_the_same_moves_on_any_number_of_threads() {
                 .labels
                 == swapped
         );
+    }
+}
+
+#[test]
+fn a_graph_with_strong_edges_starts_low_and_ends_where_no_move_helps() {
+    let potts = |penalty| Pairwise::Potts { penalty };
+    for grid in [
+        patches(&[150, 110], 6, potts(3.0), 1.0, false),
+        patches(&[70, 50], 12, potts(2.0), 0.375, true),
+        patches(&[60, 50], 19, potts(3.0), 1e9, false),
+        patches(&[90, 50], 7, Pairwise::truncated_linear(2.0), 1.0, true),
+        patches(&[14, 12, 13], 4, potts(3.0), 1.0, false),
+    ] {
+        let (graph, zeros) = (as_graph(&grid), vec![0; grid.variable_count()]);
+        let cells = scattered(&Vec::from_iter(0..zeros.len()));
+        for solver in [&Expansion as &dyn Solver, &Swap] {
+            let run = |model, mut control: Control<'_>| solver.solve(model, &mut control).unwrap();
+            let found = run(&graph, Control::new().threads(1));
+            assert!(run(&graph, Control::new().threads(2)).labels == found.labels);
+            // The grid's engine shares neither the start nor the duals.
+            let mut by_cell = zeros.clone();
+            (cells.iter().zip(&found.labels)).for_each(|(&cell, &label)| by_cell[cell] = label);
+            assert!(run(&grid, Control::new().init(&by_cell)).labels == by_cell);
+
+            let cold = run(&graph, Control::new().init(&zeros).max_iterations(1));
+            assert!(run(&graph, Control::new().max_iterations(1)).energy < cold.energy);
+        }
+    }
+}
+
+#[test]
+fn the_start_of_a_graph_copes_with_extreme_terms() {
+    let count = 1500;
+    for seed in 0..12 {
+        let mut draw = Draw::new(seed);
+        let odd = draw.pick(&[0.0, 1e-30, 1e12, 1e200, f64::INFINITY]);
+        let mut cost = |usual, chance| {
+            if draw.chance(chance) {
+                odd
+            } else {
+                draw.among(1..=usual) as f64
+            }
+        };
+        let unary = Array2::from_shape_fn((count, 5), |(_, label)| cost(9, 0.05 * label as f64));
+        // Loops and double edges among them, in short pieces or in one, and some variables left alone.
+        let piece = [2, 50, count][seed as usize % 3];
+        let edges =
+            (0..count - 40).flat_map(|first| [0, 1, 1, 30].map(|step| [first, first + step]));
+        let edges = Vec::from_iter(edges.filter(|ends| ends[0] / piece == ends[1] / piece));
+        let weights = Vec::from_iter(edges.iter().map(|_| cost(12, 0.05)));
+        let model = Model::graph(&unary, edges, Pairwise::potts())
+            .weights(&weights)
+            .build()
+            .unwrap();
+        let found = solve(&Expansion, &model);
+        assert!(found.energy <= model.energy(&vec![0; count]).unwrap());
+        let again = Expansion
+            .solve(&model, &mut Control::new().init(&found.labels))
+            .unwrap();
+        assert!(again.energy >= found.energy * (1.0 - 1e-12));
     }
 }
 
@@ -490,7 +552,7 @@ fn hard_cases() {
 
 #[test]
 fn an_interrupted_run_returns_a_true_labelling() {
-    let grid = patches(&[300, 200], 6, Pairwise::potts(), 1.0, false);
+    let grid = patches(&[300, 200], 6, Pairwise::Potts { penalty: 3.0 }, 1.0, false);
     for model in [as_graph(&grid), grid] {
         for milliseconds in [0, 5, 20] {
             let mut control = Control::new().time_limit(Duration::from_millis(milliseconds));

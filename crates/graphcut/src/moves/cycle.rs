@@ -1,5 +1,7 @@
 //! Offering the labels in turn, until none is taken.
 
+use std::ops::Range;
+
 use mrf_core::memory::{Buffer, OutOfMemory};
 use mrf_core::{Label, Run, Step};
 
@@ -51,17 +53,17 @@ impl<V> Records<V> {
         self.lens.iter().map(next).collect()
     }
 
-    /// Parts of the first `len` values of all records, each with its start, to be filled in parallel.
+    /// Parts of these `places` in all records, each with its start, to be filled in parallel.
     pub(super) fn columns(
         &mut self,
-        len: usize,
+        places: Range<usize>,
         part: usize,
     ) -> impl Iterator<Item = (usize, Vec<&mut [V]>)> {
         let records = self.by_label().into_iter();
         let mut columns: Vec<_> = records
-            .map(|record| record[..len].chunks_mut(part))
+            .map(|record| record[places.clone()].chunks_mut(part))
             .collect();
-        let starts = (0..len).step_by(part);
+        let starts = places.step_by(part);
         starts.map(move |start| {
             (
                 start,

@@ -1,8 +1,11 @@
 //! The labelling that moves start from.
 
 use mrf_core::{
-    Label, Model, SolveError, Stored, Workers, compensated_sum, memory, vectorized, with_stored,
+    Label, Model, SolveError, Stored, Workers, compensated_sum, memory, sample_places, vectorized,
+    with_stored,
 };
+
+use crate::network::median;
 
 /// Variables in one thread's unit of work.
 const TASK: usize = 1 << 12;
@@ -53,4 +56,17 @@ impl Start {
 pub(super) fn lowest<S: Stored>(costs: &[S]) -> S {
     let lower = |low: S, &cost: &S| if cost < low { cost } else { low };
     costs.iter().fold(S::FORBIDDEN, lower)
+}
+
+/// The median, over some variables, of how far their finite unary costs lie above their least.
+pub(super) fn typical_difference(model: &Model) -> f64 {
+    let mut differences = Vec::new();
+    for variable in sample_places(model.variable_count(), 64) {
+        with_stored!(model.unary(), unary => {
+            let costs = &unary[model.label_sets().span(variable)];
+            let least = lowest(costs).cost();
+            differences.extend(costs.iter().map(|cost| cost.cost() - least));
+        });
+    }
+    median(differences.into_iter())
 }

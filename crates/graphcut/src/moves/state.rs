@@ -59,8 +59,10 @@ impl<'a> Moves<'a> {
         if let Some(fit) = Fit::of(self.kind, &model) {
             return Ok(fit.set_up(self.kind, &model, &self.labels, run)?);
         }
-        let unit = *self.unit.insert(Unit::new(self.model, self.energy(run)?));
-        graph::set_up(self.kind, self.model, unit, &self.labels, run)
+        let energy = self.energy(run)?;
+        let to_beat = (run.init().is_none() && self.unit.is_none()).then_some(energy);
+        let unit = *self.unit.insert(Unit::new(self.model, energy));
+        graph::set_up(self.kind, self.model, unit, (&self.labels, to_beat), run)
     }
 
     /// Changes single variables while that lowers the energy. Cuts miss such changes where they

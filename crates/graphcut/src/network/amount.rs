@@ -1,7 +1,7 @@
 //! The integer types in which flow is counted.
 
 use std::fmt::Debug;
-use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Neg, Shr, Sub, SubAssign};
 
 use bytemuck::Pod;
 
@@ -15,6 +15,7 @@ pub(crate) trait Amount:
     + Add<Output = Self>
     + Sub<Output = Self>
     + Neg<Output = Self>
+    + Shr<u32, Output = Self>
     + AddAssign
     + SubAssign
     + Into<i128>

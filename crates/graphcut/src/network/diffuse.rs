@@ -56,7 +56,7 @@ impl<A: Amount> Residual<A> {
         let rounds = &ROUNDS[..if profile.is_stiff() { 2 } else { ROUNDS.len() }];
         if size_of::<A>() == size_of::<i32>() {
             let arcs = bytemuck::cast_slice_mut(&mut self.arcs);
-            return Ok(diffuse(
+            return Ok(diffuse::<i32>(
                 bytemuck::cast_slice_mut(&mut self.excess),
                 pairs,
                 arcs,
@@ -95,10 +95,22 @@ impl<A: Amount> Residual<A> {
     }
 }
 
-fn diffuse(
-    excess: &mut [i32],
+/// Makes every round that pays, in amounts of any width.
+pub(crate) fn diffuse_fully<A: Amount>(
+    excess: &mut [A],
     pairs: &Pairs,
-    arcs: &mut [[i32; 2]],
+    arcs: &mut [[A; 2]],
+    interrupted: &mut dyn FnMut() -> bool,
+) {
+    if applies(pairs) {
+        diffuse(excess, pairs, arcs, &ROUNDS, interrupted);
+    }
+}
+
+fn diffuse<A: Amount>(
+    excess: &mut [A],
+    pairs: &Pairs,
+    arcs: &mut [[A; 2]],
     rounds: &[(usize, f64)],
     interrupted: &mut dyn FnMut() -> bool,
 ) -> f64 {
@@ -135,7 +147,7 @@ fn diffuse(
 }
 
 #[inline(always)]
-fn transpose(block: &mut [[i32; 2]; BLOCK], [rows, columns]: [usize; 2]) {
+fn transpose<T: Copy>(block: &mut [T; BLOCK], [rows, columns]: [usize; 2]) {
     let before = *block;
     for (column, line) in block.chunks_exact_mut(rows).enumerate() {
         for (row, value) in line.iter_mut().enumerate() {
@@ -147,15 +159,15 @@ fn transpose(block: &mut [[i32; 2]; BLOCK], [rows, columns]: [usize; 2]) {
 /// One sweep over a block whose `arcs` are transposed. Any step within the capacities is valid, so
 /// it does no harm to the answer if two lanes share a node.
 #[inline(always)]
-fn relax(
-    excess: &mut [i32],
+fn relax<A: Amount>(
+    excess: &mut [A],
     pairs: &[[u32; 2]; BLOCK],
-    arcs: &mut [[i32; 2]; BLOCK],
+    arcs: &mut [[A; 2]; BLOCK],
     damping: u32,
     next: &Pairs,
 ) {
     let runs = pairs.as_chunks::<RUN>().0;
-    let mut steps = [0; LANES];
+    let mut steps = [A::ZERO; LANES];
     for (place, arcs) in (0..RUN).zip(arcs.as_chunks_mut::<LANES>().0) {
         // Runs are too many and too short for the processor to foresee.
         for line in 0..LANES / 8 {
@@ -165,22 +177,22 @@ fn relax(
             *step = excess[run[place][0] as usize] - excess[run[place][1] as usize];
         }
         for (step, [forward, reverse]) in steps.iter_mut().zip(arcs) {
-            let wanted = *step - ((*step + (1 << damping >> 1)) >> damping);
+            let wanted = *step - ((*step + A::of(1 << damping >> 1)) >> damping);
             *step = wanted.min(*forward).max(-*reverse);
             (*forward, *reverse) = (*forward - *step, *reverse + *step);
         }
         for (step, run) in steps.iter().zip(runs) {
-            excess[run[place][0] as usize] -= step;
-            excess[run[place][1] as usize] += step;
+            excess[run[place][0] as usize] -= *step;
+            excess[run[place][1] as usize] += *step;
         }
     }
 }
 
 /// The share of the pairs that are open from a node to one whose excess has a lower sign.
-fn unsettled_share(
-    excess: &[i32],
+fn unsettled_share<A: Amount>(
+    excess: &[A],
     pairs: &[[[u32; 2]; BLOCK]],
-    arcs: &[[[i32; 2]; BLOCK]],
+    arcs: &[[[A; 2]; BLOCK]],
     is_transposed: bool,
 ) -> f64 {
     let sample = sample_places(pairs.len() * BLOCK, (pairs.len() * BLOCK / 8).min(4096));
@@ -192,8 +204,8 @@ fn unsettled_share(
         } else {
             pair
         };
-        let [first, second] = pairs[block][pair].map(|end| excess[end as usize].signum());
-        usize::from((first != second) & (arcs[block][place][usize::from(first < second)] > 0))
+        let [first, second] = pairs[block][pair].map(|end| excess[end as usize].cmp(&A::ZERO));
+        usize::from((first != second) & (arcs[block][place][usize::from(first < second)] > A::ZERO))
     });
     unsettled.sum::<usize>() as f64 / count.max(1) as f64
 }

@@ -9,7 +9,7 @@ use super::amount::{Amount, Total};
 use super::plan::{Opening, Plan, Step};
 use super::profile::Profile;
 use super::pseudoflow::{Start, Trees};
-use super::residual::{Residual, mirror};
+use super::residual::{Residual, View, mirror};
 use super::scale::Scale;
 use crate::adjacency::{Adjacency, Degrees};
 use crate::search::{Forest, Fronts, Goal, POLL_INTERVAL, Search};
@@ -32,10 +32,49 @@ pub(super) struct Flow<A: Amount> {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Forests {
-    pub(super) forest: Forest<u64>,
+pub(crate) struct Forests {
+    pub(crate) forest: Forest<u64>,
     pub(super) fronts: Fronts,
     pub(super) edited: Vec<usize>,
+}
+
+impl Forests {
+    /// Makes a root of each excess and deficit. Only the sink's forest must be closed in the end,
+    /// so the source's need not grow.
+    pub(crate) fn plant<A: Amount>(
+        network: &View<'_, A>,
+        source_grows: bool,
+    ) -> Result<Self, OutOfMemory> {
+        let excess = &*network.excess;
+        let mut signs = memory::with_capacity(excess.len())?;
+        signs.extend(excess.iter().map(|excess| excess.cmp(&A::ZERO) as i8));
+        let is_unsettled = network.unsettled(&signs)?;
+        let mut forest = Forest::new(signs.len(), Workers::ONE)?;
+        forest.whole().plant(0, &signs);
+        let mut fronts = Fronts::default();
+        for node in (0..signs.len()).filter(|&node| is_unsettled[node]) {
+            fronts.activate(node, i32::from(signs[node]).min(source_grows.into()));
+        }
+        Ok(Self {
+            forest,
+            fronts,
+            edited: Vec::new(),
+        })
+    }
+
+    /// Makes the flow maximal and closes the sink's forest. False if interrupted.
+    pub(crate) fn search<A: Amount>(
+        &mut self,
+        network: View<'_, A>,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> bool {
+        let edited = std::mem::take(&mut self.edited);
+        Search::new(network, self.forest.whole(), &mut self.fronts).resume(
+            &edited,
+            Goal::SinkSide,
+            interrupted,
+        )
+    }
 }
 
 impl<A: Amount> Flow<A> {
@@ -116,7 +155,10 @@ impl<A: Amount> Flow<A> {
         for &step in self.plan.steps.iter().skip(skipped) {
             match step {
                 Step::Search(visits) => {
-                    let forests = self.forests.take().map_or_else(|| self.plant(true), Ok)?;
+                    let forests = self.forests.take().map_or_else(
+                        || Forests::plant(&self.residual.view(&self.adjacency), true),
+                        Ok,
+                    )?;
                     let budget = visits * self.residual.excess.len() as f64;
                     let mut polls_left = budget as u64 / POLL_INTERVAL + 1;
                     let mut gives_way = || {
@@ -140,7 +182,7 @@ impl<A: Amount> Flow<A> {
             return Ok(false);
         }
         // No bridge is left, so this only grows the sink's forest.
-        let forests = self.plant(false)?;
+        let forests = Forests::plant(&self.residual.view(&self.adjacency), false)?;
         Ok(self.search(forests, interrupted))
     }
 
@@ -173,34 +215,12 @@ impl<A: Amount> Flow<A> {
     /// Keeps the forests if it completes.
     fn search(&mut self, mut forests: Forests, interrupted: &mut dyn FnMut() -> bool) -> bool {
         let network = self.residual.view(&self.adjacency);
-        let edited = std::mem::take(&mut forests.edited);
-        let search = Search::new(network, forests.forest.whole(), &mut forests.fronts);
-        let is_complete = search.resume(&edited, Goal::SinkSide, interrupted);
+        let is_complete = forests.search(network, interrupted);
         match is_complete {
             true => self.forests = Some(forests),
             false => memory::discard(forests),
         }
         is_complete
-    }
-
-    /// Makes a root of each excess and deficit. Only the sink's forest must be closed in the end,
-    /// so the source's need not grow.
-    fn plant(&self, source_grows: bool) -> Result<Forests, OutOfMemory> {
-        let excess = &self.residual.excess;
-        let mut signs = memory::with_capacity(excess.len())?;
-        signs.extend(excess.iter().map(|excess| excess.cmp(&A::ZERO) as i8));
-        let is_unsettled = self.residual.unsettled(&self.adjacency, &signs)?;
-        let mut forest = Forest::new(signs.len(), Workers::ONE)?;
-        forest.whole().plant(0, &signs);
-        let mut fronts = Fronts::default();
-        for node in (0..signs.len()).filter(|&node| is_unsettled[node]) {
-            fronts.activate(node, i32::from(signs[node]).min(source_grows.into()));
-        }
-        Ok(Forests {
-            forest,
-            fronts,
-            edited: Vec::new(),
-        })
     }
 
     /// The sink's forest; or before the flow is maximal, the deficits.

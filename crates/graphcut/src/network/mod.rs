@@ -18,7 +18,10 @@ mod unsettled;
 use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 
 pub(crate) use amount::Amount;
+pub(crate) use diffuse::diffuse_fully;
+pub(crate) use flow::Forests;
 pub use flows::Flows;
+pub(crate) use profile::median;
 pub(crate) use pseudoflow::{Start, Trees};
 pub(crate) use residual::{View, mirror};
 pub(crate) use solve::{solve_as_given, solve_once};

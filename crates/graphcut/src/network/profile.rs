@@ -137,8 +137,8 @@ fn share<T: Copy>(sample: &[T], holds: impl Fn(T) -> bool) -> f64 {
     sample.iter().filter(|&&member| holds(member)).count() as f64 / sample.len().max(1) as f64
 }
 
-/// Of the values that are positive and finite.
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+/// Of the values that are positive and finite; 0 if there is none.
+pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values.filter(|value| value.is_normal()));
     match values.len() {
         0 => 0.0,

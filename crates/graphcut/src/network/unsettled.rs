@@ -3,22 +3,18 @@
 use mrf_core::memory::{self, OutOfMemory};
 
 use super::amount::Amount;
-use super::residual::Residual;
-use crate::adjacency::Adjacency;
+use super::residual::View;
 
 /// Slots that are looked at together, without a branch for each node.
 const BLOCK: usize = 1024;
 /// So many slots get their node's sign in one store.
 const STORE: usize = 16;
 
-impl<A: Amount> Residual<A> {
+impl<A: Amount> View<'_, A> {
     /// For each node, whether it is an end of such an arc. `signs` are those of the excesses.
-    pub(super) fn unsettled(
-        &self,
-        adjacency: &Adjacency,
-        signs: &[i8],
-    ) -> Result<Vec<bool>, OutOfMemory> {
-        let residual = self.arcs.as_flattened();
+    pub(super) fn unsettled(&self, signs: &[i8]) -> Result<Vec<bool>, OutOfMemory> {
+        let adjacency = self.adjacency;
+        let residual = &*self.residual;
         let mut is_unsettled = memory::zeros::<bool>(signs.len())?;
         let (mut own_signs, mut found, mut node) = ([0; BLOCK + STORE], [0u16; BLOCK], 0);
         for (block, slots) in adjacency.all_slots().chunks(BLOCK).enumerate() {

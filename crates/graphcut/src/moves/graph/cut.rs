@@ -3,19 +3,18 @@
 //! Each thread first finds the maximum flow among a range of the nodes. Where no edge joins a range's
 //! sink side to another range, its cut is final. The other deficits are searched again in the whole.
 
-use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
 use mrf_core::memory::{self, OutOfMemory};
 use mrf_core::{Run, Workers};
 
 use super::network::{Move, Part, Residuals};
-use super::sweep::{self, Link};
 use super::unit::Amount;
+use crate::network::diffuse_fully;
 use crate::search::{Forest, Fronts, Goal, Search};
 
 /// The fewest suspects that are worth a thread.
-pub(super) const MIN_PART: usize = 1 << 11;
+pub(super) const MIN_PART: usize = 1 << 9;
 /// Where more than one node in this many is a suspect, it is faster to wake them all.
 const DENSE_SHARE: usize = 3;
 
@@ -23,8 +22,14 @@ const DENSE_SHARE: usize = 3;
 pub(super) struct Cutter<F> {
     known: Residuals<F>,
     forest: Forest<u32>,
-    links: Vec<Link<F>>,
+    links: Links<F>,
     places: Vec<u32>,
+}
+
+/// Room for the edges between woken nodes.
+struct Links<F> {
+    ends: Vec<[u32; 2]>,
+    arcs: Vec<[F; 2]>,
 }
 
 impl<F: Amount> Move<'_, F> {
@@ -86,9 +91,17 @@ impl<F: Amount> Cutter<F> {
         Ok(Self {
             known,
             places: memory::zeros(nodes)?,
-            links: memory::with_capacity(edges)?,
+            links: Links {
+                ends: memory::zeros(edges)?,
+                arcs: memory::zeros(edges)?,
+            },
             forest: Forest::new(nodes, Workers::ONE)?,
         })
+    }
+
+    /// An amount for each node, which is free between cuts.
+    pub(super) fn scratch(&mut self) -> &mut [F] {
+        &mut self.known.excess
     }
 
     /// The nodes among `nodes` that move.
@@ -197,7 +210,7 @@ impl<F: Amount> Part<'_, F> {
     #[inline(never)]
     fn diffuse(
         &mut self,
-        links: &mut Vec<Link<F>>,
+        links: &mut Links<F>,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> (usize, Fronts) {
         let Residuals {
@@ -213,24 +226,21 @@ impl<F: Amount> Part<'_, F> {
             &mut arcs[..],
             &self.step.state.layout.ends[..],
         );
-        links.resize(links.len().max(opened.len()), Link::default());
-        let (links, opened, mut len) = (&mut links[..], &mut opened[..], 0);
+        let (pairs, residuals) = (&mut links.ends[..], &mut links.arcs[..]);
+        let (opened, mut len) = (&mut opened[..], 0);
         for place in 0..opened.len() {
             let edge = opened[place] as usize;
-            links[len] = Link {
-                ends: ends[edge],
-                residuals: arcs[edge],
-            };
+            (pairs[len], residuals[len]) = (ends[edge], arcs[edge]);
             opened.swap(place, len);
             len += usize::from(is_awake[ends[edge][0] as usize] & is_awake[ends[edge][1] as usize]);
         }
-        sweep::diffuse(&mut links[..len], excess, interrupted);
+        diffuse_fully(excess, &pairs[..len], &mut residuals[..len], interrupted);
         let mut fronts = Fronts::default();
-        for (link, &edge) in links[..len].iter().zip(&*opened) {
-            arcs[edge as usize] = link.residuals;
-            if link.is_unsettled(excess) {
-                let [tail, head] = link.ends.map(|end| end as usize);
-                fronts.activate(select(excess[tail] < F::ZERO, tail, head), -1);
+        for ((pair, &residuals), &edge) in pairs[..len].iter().zip(&*residuals).zip(&*opened) {
+            arcs[edge as usize] = residuals;
+            let [tail_lacks, head_lacks] = pair.map(|end| excess[end as usize] < F::ZERO);
+            if (tail_lacks != head_lacks) & (residuals[usize::from(tail_lacks)] > F::ZERO) {
+                fronts.activate(pair[usize::from(head_lacks)] as usize, -1);
             }
         }
         (len, fronts)

@@ -1,13 +1,11 @@
 //! A move whose network is written out in full, with gates and nodes of any degree.
 
-use mrf_core::Workers;
 use mrf_core::memory::OutOfMemory;
 
 use super::network::Part;
 use super::unit::Amount;
 use crate::adjacency::Adjacency;
-use crate::network::{Start, Trees, View, mirror};
-use crate::search::{Forest, Fronts, Goal, Search};
+use crate::network::{Forests, Start, Trees, View, mirror};
 
 /// Its first nodes are the woken ones, in their order.
 pub(super) struct Explicit<F> {
@@ -80,18 +78,12 @@ impl<F: Amount> Explicit<F> {
         if !is_maximal {
             return Ok(Vec::new());
         }
-        let (mut forest, mut fronts) = (Forest::new(nodes, Workers::ONE)?, Fronts::default());
-        for (node, excess) in self.excess.iter().enumerate() {
-            forest.level[node] = excess.cmp(&F::ZERO) as i32;
-            fronts.activate(node, forest.level[node].min(0));
-        }
         // No bridge is left, so this only grows the sink's forest.
-        Search::new(self.view(&adjacency), forest.whole(), &mut fronts).resume(
-            &[],
-            Goal::SinkSide,
-            interrupted,
-        );
-        Ok((0..nodes).filter(|&node| forest.level[node] < 0).collect())
+        let mut forests = Forests::plant(&self.view(&adjacency), false)?;
+        forests.search(self.view(&adjacency), interrupted);
+        Ok((0..nodes)
+            .filter(|&node| forests.forest.level[node] < 0)
+            .collect())
     }
 
     fn view<'a>(&'a mut self, adjacency: &'a Adjacency) -> View<'a, F> {

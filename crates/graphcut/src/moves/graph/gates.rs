@@ -81,10 +81,6 @@ impl GlobalTerms {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.label_costs.is_empty() && self.cliques.is_empty()
-    }
-
     /// The most that these terms can gain by the move of `node`.
     pub(super) fn reach(&self, node: usize) -> i128 {
         let cliques = self.memberships.get(node).into_iter().flatten();

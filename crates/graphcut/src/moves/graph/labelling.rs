@@ -41,6 +41,11 @@ pub(super) struct EdgeState<F> {
     pub(super) dual: F,
 }
 
+pub(super) fn is_explicit(layout: &Layout<'_>) -> bool {
+    let has_gates = !(layout.model.label_costs().is_empty() && layout.model.factors().is_empty());
+    has_gates || layout.adjacency.max_degree() > HUB_DEGREE
+}
+
 impl<'a, F: Amount> Labelling<'a, F> {
     pub(super) fn new(layout: Layout<'a>, start: &[Label]) -> Result<Self, OutOfMemory> {
         let mut global = GlobalTerms::new(&layout);
@@ -61,7 +66,6 @@ impl<'a, F: Amount> Labelling<'a, F> {
                 }),
         );
         nodes.iter().for_each(|node| global.count(node.label, 1));
-        let is_explicit = !global.is_empty() || layout.adjacency.max_degree() > HUB_DEGREE;
         let mut edges = memory::with_capacity(layout.ends.len())?;
         edges.extend(layout.ends.iter().enumerate().map(|(edge, ends)| {
             let [tail, head] = ends.map(|end| nodes[end as usize].label);
@@ -75,7 +79,7 @@ impl<'a, F: Amount> Labelling<'a, F> {
         Ok(Self {
             disturbed_at: vec![1; nodes.len()],
             time: 1,
-            is_explicit,
+            is_explicit: is_explicit(&layout),
             layout,
             global,
             nodes,

@@ -2,9 +2,10 @@
 //!
 //! After a move to a label, no node has a deficit under that label's duals. That stays so until the
 //! node or a neighbour moves, so the label's next move starts from those nodes alone, and the rest of
-//! its network is worked out only as far as the search goes.
+//! its network is worked out only as far as the search goes. A warm start leaves few deficits at all.
 
 mod cut;
+mod deficits;
 mod explicit;
 mod gates;
 mod labelling;
@@ -12,8 +13,8 @@ mod layout;
 mod load;
 mod network;
 mod offers;
-mod sweep;
 mod unit;
+mod warm;
 
 use std::collections::BTreeMap;
 
@@ -24,12 +25,14 @@ use super::Kind;
 use super::cycle::{Cycles, Engine, Labelled, Turns};
 use crate::adjacency::MAX_EDGES;
 use cut::{Cutter, MIN_PART};
+use deficits::{SCAN_SHARE, Scanner};
 use labelling::Labelling;
 use layout::Layout;
 use network::Move;
 use offers::Offers;
 use unit::Amount;
 pub(super) use unit::Unit;
+use warm::Warm;
 
 /// At least the number of edges.
 fn edge_slots(model: &Model) -> usize {
@@ -50,23 +53,31 @@ pub(super) fn memory(model: &Model) -> usize {
     let (nodes, edges) = (model.variable_count(), edge_slots(model));
     let amount = if model.is_integer() { 4 } else { 8 };
     let offers = model.label_sets().total() as f64 * (1.0 + edges as f64 / nodes.max(1) as f64);
-    amount * offers as usize + nodes * (36 + 4 * amount) + edges * (40 + 10 * amount)
+    let moves = amount * offers as usize + nodes * (36 + 4 * amount) + edges * (40 + 10 * amount);
+    moves + warm::memory(model)
 }
 
-/// `None` if interrupted.
+/// `start` may give way to a labelling whose energy is at most `to_beat`. `None` if interrupted.
 pub(super) fn set_up<'a>(
     kind: Kind,
     model: &'a Model,
     unit: Unit,
-    start: &[Label],
+    (start, to_beat): (&[Label], Option<f64>),
     run: &mut Run<'_>,
 ) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
     let Some(layout) = Layout::new(model, unit, &mut || run.is_interrupted())? else {
         return Ok(None);
     };
+    let mut warm = None;
+    if let Some(energy) = to_beat
+        && warm::pays(&layout)
+    {
+        warm = Warm::new(&layout, start, run)?
+            .filter(|warm| model.energy(&warm.labels).is_ok_and(|own| own <= energy));
+    }
     match unit.is_narrow {
-        true => GraphEngine::<i32>::cycles(kind, layout, start, run),
-        false => GraphEngine::<i64>::cycles(kind, layout, start, run),
+        true => GraphEngine::<i32>::cycles(kind, layout, start, warm, run),
+        false => GraphEngine::<i64>::cycles(kind, layout, start, warm, run),
     }
 }
 
@@ -80,6 +91,8 @@ struct GraphEngine<'a, F> {
     cutters: Vec<Cutter<F>>,
     /// For each label, the time at which it was last offered.
     offered_at: Vec<u32>,
+    /// Present after a warm start, when most suspects have no deficit.
+    scanner: Option<Scanner<F>>,
 }
 
 impl<'a, F: Amount> GraphEngine<'a, F> {
@@ -87,12 +100,18 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
         kind: Kind,
         layout: Layout<'a>,
         start: &[Label],
+        warm: Option<Warm>,
         run: &mut Run<'_>,
     ) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
-        let Some((offers, records)) = Offers::new(&layout, run)? else {
+        let Some((offers, mut records)) = Offers::new(&layout, run)? else {
             return Ok(None);
         };
-        let state = Labelling::new(layout, start)?;
+        let state = Labelling::new(layout, warm.as_ref().map_or(start, |warm| &warm.labels))?;
+        let scanner = warm.map(|warm| {
+            warm.write_duals(&state, &mut records, run);
+            Scanner::new(&state.layout)
+        });
+        let scanner = scanner.transpose()?;
         let (nodes, edges) = (state.nodes.len(), state.edges.len());
         let threads = match nodes / MIN_PART {
             most @ 2.. if !state.is_explicit && state.layout.is_local() => {
@@ -106,6 +125,7 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
             spread: offers.blank(nodes, edges)?,
             cutters: cutters.collect::<Result<_, _>>()?,
             offered_at: vec![0; state.layout.model.label_count()],
+            scanner,
             offers,
             state,
         };
@@ -113,8 +133,13 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
     }
 
     /// The suspects of each move to `target`: all at once, or in a swap by their label.
-    fn groups(&self, target: Label) -> BTreeMap<Option<Label>, Vec<u32>> {
+    fn groups(&mut self, target: Label, record: &[F]) -> BTreeMap<Option<Label>, Vec<u32>> {
         let mut suspects = self.suspects(target);
+        if let Some(scanner) = &self.scanner
+            && suspects.len() * SCAN_SHARE > self.state.nodes.len()
+        {
+            suspects = scanner.deficits(&self.state, target, record, self.cutters[0].scratch());
+        }
         if self.kind == Kind::Expansion {
             return BTreeMap::from([(None, suspects)]);
         }
@@ -167,7 +192,7 @@ impl<F: Amount> Engine for GraphEngine<'_, F> {
         record: &mut [F],
         run: &mut Run<'_>,
     ) -> Result<Option<bool>, OutOfMemory> {
-        let mut groups = self.groups(target);
+        let mut groups = self.groups(target, record);
         let Self {
             state,
             offers,

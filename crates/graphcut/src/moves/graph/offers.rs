@@ -4,7 +4,7 @@
 //! between those, and is spread out for each move.
 
 use mrf_core::memory::{self, Buffer, OutOfMemory};
-use mrf_core::{Label, Run, Stored, with_stored};
+use mrf_core::{Label, Model, Run, Stored, with_stored};
 
 use super::layout::Layout;
 use super::unit::Amount;
@@ -35,22 +35,25 @@ fn for_each_allowed<F: Amount>(layout: &Layout<'_>, node: usize, mut visit: impl
     });
 }
 
+/// Whether each record has all nodes and edges.
+pub(super) fn are_whole(model: &Model) -> bool {
+    let unary = model.unary();
+    let allowed = match unary.range().forbids {
+        true => {
+            with_stored!(unary, costs => costs.iter().filter(|cost| cost.cost().is_finite()).count())
+        }
+        false => unary.len(),
+    };
+    allowed.saturating_mul(3) >= model.variable_count().saturating_mul(model.label_count())
+}
+
 impl Offers {
     /// `None` if interrupted.
     pub(super) fn new<F: Amount>(
         layout: &Layout<'_>,
         run: &mut Run<'_>,
     ) -> Result<Option<(Self, Records<F>)>, OutOfMemory> {
-        let (model, unary) = (layout.model, layout.model.unary());
-        let allowed = match unary.range().forbids {
-            true => {
-                with_stored!(unary, costs => costs.iter().filter(|cost| cost.cost().is_finite()).count())
-            }
-            false => unary.len(),
-        };
-        let offers = if allowed.saturating_mul(3)
-            >= model.variable_count().saturating_mul(model.label_count())
-        {
+        let offers = if are_whole(layout.model) {
             (Self(Vec::new()), whole_records(layout, run)?)
         } else {
             Self::listed(layout, run)?
@@ -162,7 +165,7 @@ fn whole_records<F: Amount>(
         lens: vec![len; label_count],
     };
     run.map(
-        records.columns(nodes, TASK),
+        records.columns(0..nodes, TASK),
         |(first, mut columns), interrupt| {
             if !interrupt.is_raised() {
                 columns

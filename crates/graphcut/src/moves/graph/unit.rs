@@ -1,17 +1,13 @@
 //! The fixed point in which a graph's costs are counted, so that flows are exact and moves must end.
 
-use std::ops::Shr;
-
 use mrf_core::{CostRange, Model, Stored, Topology};
 use num_traits::{Bounded, WrappingAdd, WrappingSub};
 
 use crate::network;
 
 /// A cost or a flow in units. The highest value is the unary cost of a label that is not allowed.
-pub(super) trait Amount:
-    network::Amount + Bounded + WrappingAdd + WrappingSub + Shr<u32, Output = Self>
-{
-    /// Quicker than `of_float` outside a vectorised loop. A narrow amount's `units` are whole.
+pub(super) trait Amount: network::Amount + Bounded + WrappingAdd + WrappingSub {
+    /// Quicker than `of_float` outside a vectorised loop. A narrow amount's `units` are rounded.
     fn of_units(units: f64) -> Self;
 }
 
@@ -97,6 +93,12 @@ impl Unit {
                 self.ceiling
             } * self.scale,
         )
+    }
+
+    /// For hints.
+    #[inline(always)]
+    pub(super) fn roughly(self, cost: f64) -> f32 {
+        (cost * self.scale) as f32
     }
 
     /// Enough that no multiple of a slope falls short of the cap that it should just reach.

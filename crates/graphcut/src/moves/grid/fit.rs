@@ -1,9 +1,9 @@
 //! Which models the grid's engine takes, and in which integers.
 
-use mrf_core::{Label, Model, Pairwise, Stored, sample_places, with_stored};
+use mrf_core::{Label, Model, Pairwise};
 
 use crate::moves::Kind;
-use crate::moves::start::lowest;
+use crate::moves::start::typical_difference;
 
 /// A cell's excess stays within twice its reach, and the search doubles what it pushes.
 const NARROW_REACH: f64 = ((1 << 14) - 1) as f64;
@@ -57,7 +57,7 @@ impl Fit {
                 && scale.is_normal()
                 && scale * largest >= MIN_RESOLUTION
                 && fits
-                && scale * typical_difference(model)? >= MIN_RESOLUTION;
+                && scale * typical_difference(model) >= MIN_RESOLUTION;
             is_fine.then_some(scale)?
         };
         let reach = arcs * (largest * scale).ceil().max(1.0) + 1.0;
@@ -76,18 +76,4 @@ impl Fit {
         let values = (1 + directions) * model.label_count() + 3 + 5 * directions;
         model.variable_count() * (width * values + 18)
     }
-}
-
-/// The median, over some cells, of how far their finite unary costs lie above their least.
-fn typical_difference(model: &Model) -> Option<f64> {
-    let mut differences = Vec::new();
-    for cell in sample_places(model.variable_count(), 64) {
-        with_stored!(model.unary(), unary => {
-            let costs = &unary[model.label_sets().span(cell)];
-            let least = lowest(costs).cost();
-            differences.extend(costs.iter().map(|cost| cost.cost() - least).filter(|rise| rise.is_normal()));
-        });
-    }
-    let middle = differences.len().checked_sub(1)? / 2;
-    Some(*differences.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

@@ -47,7 +47,7 @@ impl Fit {
             Buffer::zeros(cells, workers)?,
         );
         let tasks = records
-            .columns(cells, TASK)
+            .columns(0..cells, TASK)
             .zip(labels.chunks_mut(TASK).zip(unary.chunks_mut(TASK)));
         run.map(tasks, |((first, mut columns), (labels, unary)), interrupt| {
             if interrupt.is_raised() {
