@@ -152,9 +152,10 @@ impl Dual {
         let options = Options {
             tighten: self.options.tighten,
         };
-        Ok(Some(Engine::General(Box::new(match general {
-            Some(general) => general.with_model(&self.model)?,
-            None => General::new(&self.model, options, run.workers())?,
-        }))))
+        let general = match general {
+            Some(general) => general.with_model(&self.model, run)?,
+            None => General::new(&self.model, options, run)?,
+        };
+        Ok(general.map(|general| Engine::General(Box::new(general))))
     }
 }

@@ -3,7 +3,7 @@
 use mrf_core::{Control, Model, Solution, SolveError, Solver};
 
 use crate::Dual;
-use crate::general::General;
+use crate::general::{General, Options};
 use crate::lanes::Lanes;
 
 pub(crate) const NAME: &str = "trws";
@@ -38,7 +38,12 @@ impl Trws {
         if self.may_use_lanes(model) {
             Lanes::memory(model)
         } else {
-            General::memory(model)
+            General::memory(
+                model,
+                Options {
+                    tighten: self.tighten,
+                },
+            )
         }
     }
 

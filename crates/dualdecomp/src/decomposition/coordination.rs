@@ -54,7 +54,10 @@ pub(super) fn memory(model: &Model, decomposition: &Decomposition, need: Need) -
     let sizes = arrays
         .iter()
         .map(|(count, bytes)| count.saturating_mul(*bytes));
-    sizes.fold(General::memory(model), usize::saturating_add)
+    sizes.fold(
+        General::memory(model, Default::default()),
+        usize::saturating_add,
+    )
 }
 
 pub(super) fn check_tolerance(tolerance: f64) -> Result<(), SolveError> {

@@ -12,7 +12,7 @@ mod steps;
 mod tests;
 mod tighten;
 
-use mrf_core::{Model, SolveError, Workers, memory};
+use mrf_core::{Model, Run, SolveError, memory};
 
 use crate::reparametrize::reparametrize;
 use crate::rounding::Rounding;
@@ -51,17 +51,18 @@ pub(crate) struct General {
 }
 
 impl General {
-    /// Steps use the threads of their [`Run`].
+    /// `None` if `run` was interrupted.
     pub(crate) fn new(
         model: &Model,
         options: Options,
-        _workers: Workers,
-    ) -> Result<Self, SolveError> {
-        Self::starting_from(model, options, |_, _| ())
+        run: &mut Run<'_>,
+    ) -> Result<Option<Self>, SolveError> {
+        Self::starting_from(model, options, run, |_, _| ())
     }
 
-    /// The most bytes that it takes for `model`, without tightening.
-    pub(crate) fn memory(model: &Model) -> usize {
+    /// About the most bytes that it takes for `model`. Tightening works on a copy, and its clusters
+    /// come on top.
+    pub(crate) fn memory(model: &Model, options: Options) -> usize {
         let size = Terms::size(model);
         [
             Terms::memory(model, size),
@@ -73,11 +74,16 @@ impl General {
         ]
         .into_iter()
         .fold(0, usize::saturating_add)
+        .saturating_mul(1 + usize::from(options.tighten))
     }
 
     /// Goes on with a model of the same structure and other costs, from the messages and the
     /// labelling so far. What tightening added is dropped.
-    pub(crate) fn with_model(self, model: &Model) -> Result<Self, SolveError> {
+    pub(crate) fn with_model(
+        self,
+        model: &Model,
+        run: &mut Run<'_>,
+    ) -> Result<Option<Self>, SolveError> {
         let (labels, old, old_added) = (
             self.rounding.labels().to_vec(),
             self.ascent.terms,
@@ -85,7 +91,7 @@ impl General {
         );
         drop((self.rounding, self.ascent.schedule, self.tightening));
         let known = terms_by_origin(&old);
-        let mut general = Self::starting_from(model, self.options, |terms, added| {
+        let mut general = Self::starting_from(model, self.options, run, |terms, added| {
             for term in 0..terms.term_count() {
                 let same = known
                     .get(terms.origin(term))
@@ -102,7 +108,9 @@ impl General {
                 }
             }
         })?;
-        if labels.len() == model.variable_count() {
+        if let Some(general) = &mut general
+            && labels.len() == model.variable_count()
+        {
             general.rounding.offer(&general.ascent.terms, &labels);
         }
         Ok(general)
@@ -111,26 +119,39 @@ impl General {
     fn starting_from(
         model: &Model,
         options: Options,
+        run: &mut Run<'_>,
         start: impl FnOnce(&Terms, &mut [f64]),
-    ) -> Result<Self, SolveError> {
-        memory::require(Self::memory(model))?;
+    ) -> Result<Option<Self>, SolveError> {
+        memory::require(Self::memory(model, options))?;
         Ascent::check_size(model)?;
         let mut terms = Terms::new(model)?;
+        // A small model gets its first bound however short the time is.
+        let is_large = terms.pass_work() > 1 << 22;
+        let poll = &mut || is_large && run.is_interrupted();
+        if poll() {
+            return Ok(None);
+        }
         let (core, part_sizes) = parts::split(&terms);
         terms.arrange(&core)?;
-        let mut added = memory::zeros(terms.dual_len())?;
+        if poll() {
+            return Ok(None);
+        }
+        let (mut added, mut rounding) = (memory::zeros(terms.dual_len())?, Rounding::new(&terms)?);
         start(&terms, &mut added);
-        Ok(Self {
+        let Some(lower_bound) = terms.lower_bound_in(&added, rounding.buffer(), poll) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
             options,
             stage: Stage::Raising,
             handshakes: Handshakes::new(&terms),
             tightening: None,
-            rounding: Rounding::new(&terms)?,
-            lower_bound: terms.lower_bound(&added),
+            rounding,
+            lower_bound,
             ascent: Ascent::new(terms, added, &part_sizes)?,
             progress: Progress::default(),
             has_new_labels: true,
-        })
+        }))
     }
 
     /// For each label of each variable, by its position in the model's label sets, how much more

@@ -5,8 +5,8 @@ use crate::terms::{Form, Terms};
 /// The least work of a part, so that starting a thread is worth it.
 const PART_WORK: usize = 1 << 18;
 const MAX_PARTS: usize = 32;
-/// At most one in so many variables is in the separator, which one thread works on.
-const SEPARATOR_SHARE: usize = 12;
+/// At most one in so many variables is in the separator, since it breaks the chains.
+const SEPARATOR_SHARE: usize = 64;
 
 /// The core in a new order: part after part, then the separator. Also the size of each part.
 ///

@@ -9,7 +9,7 @@ use mrf_core::vectorized;
 
 use super::schedule::{Link, Node, Route, Schedule};
 use crate::terms::vector::{
-    INFINITY, forbid_undefined, least, lesser, normalize, room, subtract, update,
+    INFINITY, copy, forbid_undefined, least, lesser, normalize, room, subtract, update,
 };
 use crate::terms::{Scratch, Tallies, Terms, least_in_columns, least_in_rows};
 
@@ -76,7 +76,7 @@ impl Pass<'_> {
                         2 => self.visit(node, &mut [0.0; 2], &mut [0.0; 2], queries),
                         3 => self.visit(node, &mut [0.0; 3], &mut [0.0; 3], queries),
                         4 => self.visit(node, &mut [0.0; 4], &mut [0.0; 4], queries),
-                        8 => self.visit(node, &mut [0.0; 8], &mut [0.0; 8], queries),
+
                         count => {
                             let [belief, marginal] = vectors;
                             self.visit(node, room(belief, count), room(marginal, count), queries)
@@ -107,7 +107,7 @@ impl Pass<'_> {
             Direction::Forward => (&all[start..first], &all[first..end], &all[middle..end]),
             Direction::Backward => (&all[middle..end], &all[start..middle], &all[start..first]),
         };
-        belief.copy_from_slice(&self.schedule.bases[node.base as usize..][..count]);
+        copy(belief, &self.schedule.bases[node.base as usize..][..count]);
         for link in unchanged {
             subtract(belief, self.vector(link.own, count));
         }
@@ -150,7 +150,7 @@ impl Pass<'_> {
             Route::Rows {
                 table: start,
                 columns,
-            } if columns as usize == count => {
+            } if count <= 4 && columns as usize == count => {
                 least_in_rows(
                     &table(start)[..count * count],
                     1.0,
@@ -158,7 +158,7 @@ impl Pass<'_> {
                     out,
                 );
             }
-            Route::Columns { table: start, rows } if rows as usize == count => {
+            Route::Columns { table: start, rows } if count <= 4 && rows as usize == count => {
                 least_in_columns(
                     &table(start)[..count * count],
                     1.0,
@@ -170,20 +170,24 @@ impl Pass<'_> {
                 table: start,
                 columns,
             } => {
-                least_in_rows(
+                let marginal = room(&mut queries.marginal, count);
+                table_marginal(
                     table(start),
-                    1.0,
+                    0,
                     self.vector(link.other, columns as usize),
-                    out,
+                    marginal,
                 );
+                copy(out, marginal);
             }
             Route::Columns { table: start, rows } => {
-                least_in_columns(
+                let marginal = room(&mut queries.marginal, count);
+                table_marginal(
                     table(start),
-                    1.0,
+                    1,
                     self.vector(link.other, rows as usize),
-                    out,
+                    marginal,
                 );
+                copy(out, marginal);
             }
             Route::Binary {
                 table: start,
@@ -213,10 +217,22 @@ impl Pass<'_> {
                     marginal,
                     &mut queries.scratch,
                 );
-                out.copy_from_slice(marginal);
+                copy(out, marginal);
             }
         }
     }
+}
+
+/// Kept apart so that the code for each length stays small.
+#[inline(never)]
+fn table_marginal(table: &[f64], place: usize, added: &[f64], out: &mut [f64]) {
+    vectorized(
+        #[inline(always)]
+        || match place {
+            0 => least_in_rows(table, 1.0, added, out),
+            _ => least_in_columns(table, 1.0, added, out),
+        },
+    );
 }
 
 #[inline(always)]

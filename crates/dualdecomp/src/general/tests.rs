@@ -1,8 +1,7 @@
 use mrf_core::ndarray::{Array2, Array3};
 use mrf_core::testing::{Draw, Family, Promise, check, for_all};
 use mrf_core::{
-    Control, Factor, Label, Model, Pairwise, Solution, SolveError, Solver, State, Stop, Workers,
-    coordinates,
+    Control, Factor, Label, Model, Pairwise, Solution, SolveError, Solver, State, Stop, coordinates,
 };
 
 use super::pass::Direction;
@@ -10,15 +9,23 @@ use super::{General, Options};
 use crate::terms::tests::{assert_close, optimum};
 use crate::terms::vector::{INFINITY, least, normalize};
 
+pub(super) fn started(model: &Model, options: Options) -> General {
+    let mut control = Control::new();
+    General::new(model, options, &mut control.start_job("general").unwrap())
+        .unwrap()
+        .unwrap()
+}
+
 impl Solver for Options {
     fn solve(&self, model: &Model, control: &mut Control<'_>) -> Result<Solution, SolveError> {
-        let run = control.start("general", model)?;
-        run.iterate(model, &mut General::new(model, *self, Workers::ALL)?)
+        control
+            .start("general", model)?
+            .iterate(model, &mut started(model, *self))
     }
 }
 
 fn solved(model: &Model, options: Options) -> (General, Solution) {
-    let mut general = General::new(model, options, Workers::ONE).unwrap();
+    let mut general = started(model, options);
     let solution = Control::new()
         .start("general", model)
         .unwrap()
@@ -113,8 +120,7 @@ fn no_pass_lowers_the_bound() {
             ..Family::ANY
         },
         |sample, draw| {
-            let mut general =
-                General::new(&sample.model, Options::default(), Workers::ONE).unwrap();
+            let mut general = started(&sample.model, Options::default());
             let mut control = Control::new();
             let (run, mut last) = (
                 &mut control.start("general", &sample.model).unwrap(),
@@ -200,12 +206,10 @@ fn a_warm_start_forgets_what_the_old_costs_forbade() {
             .map(|_| draw.cost())
             .collect();
         let model = sample.model.with_unary(&unary).unwrap();
-        let mut general = general.with_model(&model).unwrap();
-        Control::new()
-            .start("general", &model)
-            .unwrap()
-            .iterate(&model, &mut general)
-            .unwrap();
+        let mut control = Control::new();
+        let mut run = control.start("general", &model).unwrap();
+        let mut general = general.with_model(&model, &mut run).unwrap().unwrap();
+        run.iterate(&model, &mut general).unwrap();
         let (bound, optimum) = (general.lower_bound().unwrap(), optimum(&model));
         assert!(
             bound <= optimum + 1e-12 * optimum.abs(),
@@ -223,8 +227,7 @@ fn parts_give_one_answer_at_any_thread_count() {
         .build()
         .unwrap();
     assert!(
-        General::new(&model, Options::default(), Workers::ALL)
-            .unwrap()
+        started(&model, Options::default())
             .ascent
             .schedule
             .parts

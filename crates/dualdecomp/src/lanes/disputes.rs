@@ -53,7 +53,9 @@ pub(super) fn settle(
     let start: Vec<Label> = (0..count)
         .filter_map(|node| proposed(node).next())
         .collect();
-    let mut general = General::new(&small, Options::default(), run.workers())?;
+    let Some(mut general) = General::new(&small, Options::default(), run)? else {
+        return Ok(None);
+    };
     let mut control = run.nested().init(&start).max_iterations(ITERATIONS);
     let solution = control
         .start(crate::trws::NAME, &small)?

@@ -26,6 +26,9 @@ const HEATS: usize = 3;
 /// In annealing, breaking a hard term costs this multiple of it.
 const PENALTY: f64 = 4.0;
 
+/// Polishing takes the work of three passes, but no more than half a pass and this.
+const POLISH_WORK: usize = 1 << 21;
+
 /// Tells long work whether to give up.
 pub(crate) type Poll<'a> = &'a mut dyn FnMut() -> bool;
 
@@ -216,7 +219,8 @@ impl Rounding {
     fn polish_candidate(&mut self, terms: &Terms, poll: Poll<'_>) {
         self.noise.temperature = 0.0;
         let mut work = 0;
-        while work < 3 * terms.pass_work() && !poll() {
+        let effort = (3 * terms.pass_work()).min(terms.pass_work() / 2 + POLISH_WORK);
+        while work < effort && !poll() {
             work += self.forest.improve(
                 terms,
                 &mut self.candidate,

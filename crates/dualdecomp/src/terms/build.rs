@@ -317,7 +317,10 @@ impl Terms {
     }
 
     pub(super) fn index_slots(&mut self) {
-        let work = (0..self.term_count()).map(|term| self.work(term));
+        let work = (0..self.term_count()).map(|term| match self.kinds[term] {
+            Kind::Modes(_) => self.work(term),
+            _ => self.work(term).saturating_mul(self.slots(term).len() / 2),
+        });
         self.total_work = work.fold(self.unary.len(), usize::saturating_add);
         let mut starts = vec![0u32; self.variable_count() + 2];
         self.slot_variables

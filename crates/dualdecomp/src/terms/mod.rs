@@ -62,7 +62,7 @@ pub(crate) struct Terms {
     tables: Vec<Costs>,
     /// The tables of [`Kind::Own`].
     own: Vec<f64>,
-    /// The sum of [`Self::work`], and the number of labels of all variables.
+    /// See [`Self::total_work`].
     total_work: usize,
     order: order::Order,
 }

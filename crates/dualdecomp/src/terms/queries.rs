@@ -57,7 +57,7 @@ impl Terms {
         }
     }
 
-    /// About how many costs a query of each term and variable reads.
+    /// About how many costs it takes to pass a message through each term and variable.
     pub(crate) fn total_work(&self) -> usize {
         self.total_work
     }
@@ -136,12 +136,7 @@ impl Terms {
         let layout = self.layout(term);
         match self.view(term) {
             View::Table(table) => table.line(layout, place, position_at, out),
-            View::Shared(shared) => {
-                let other = layout.label(1 - place, position_at(1 - place));
-                for (position, out) in out.iter_mut().enumerate() {
-                    *out = shared.cost_at(place, layout.label(place, position), other);
-                }
-            }
+            View::Shared(shared) => shared.line(layout, place, position_at(1 - place), out),
             _ => {
                 for (position, out) in out.iter_mut().enumerate() {
                     *out = self.cost(term, |at| {
@@ -178,15 +173,15 @@ impl Terms {
         buffers: &mut Buffers,
     ) {
         let layout = self.layout(term);
-        vectorized(
-            #[inline(always)]
-            || match self.view(term) {
-                View::Shared(shared) => shared.min_marginal(layout, place, block, out, buffers),
-                View::Table(table) => table.min_marginal(layout, place, block, out, buffers),
-                View::Sparse(sparse) => sparse.min_marginal(layout, place, block, out, buffers),
-                View::Modes(modes) => modes.min_marginal(layout, place, block, out, buffers),
-            },
-        );
+        match self.view(term) {
+            View::Shared(shared) => vectorized(
+                #[inline(always)]
+                || shared.min_marginal(layout, place, block, out, buffers),
+            ),
+            View::Table(table) => table.min_marginal(layout, place, block, out, buffers),
+            View::Sparse(sparse) => sparse.min_marginal(layout, place, block, out, buffers),
+            View::Modes(modes) => modes.min_marginal(layout, place, block, out, buffers),
+        }
     }
 
     /// The least cost of `term` with the costs added to all its places. `positions` receives a
@@ -210,10 +205,9 @@ impl Terms {
                 positions.copy_from_slice(&[row as u32, column as u32]);
                 minimum
             }
-            View::Table(table) => vectorized(
-                #[inline(always)]
-                || table.minimum(layout, block, positions, &mut scratch.block, buffers),
-            ),
+            View::Table(table) => {
+                table.minimum(layout, block, positions, &mut scratch.block, buffers)
+            }
             View::Sparse(sparse) => sparse.minimum(layout, block, positions, buffers),
             View::Modes(modes) => modes.minimum(layout, block, positions, buffers),
         }

@@ -2,7 +2,7 @@
 
 use mrf_core::{Label, Pairwise, weighted};
 
-use super::vector::{INFINITY, first_least, least, lesser, update};
+use super::vector::{INFINITY, apply, first_least, least, lesser, room, update};
 use super::{Buffers, Layout};
 
 /// Up to this distance, a vectorised shift for each distance is quicker than a scan.
@@ -25,10 +25,32 @@ impl Shared<'_> {
 
     /// The cost of `label` at `place` and `other` at the other end.
     #[inline(always)]
-    pub(super) fn cost_at(self, place: usize, label: Label, other: Label) -> f64 {
+    fn cost_at(self, place: usize, label: Label, other: Label) -> f64 {
         match place {
             0 => self.cost(label, other),
             _ => self.cost(other, label),
+        }
+    }
+
+    /// The costs of the labels at `place`, with the other end at position `other`.
+    #[inline(always)]
+    pub(super) fn line(self, layout: Layout<'_>, place: usize, other: usize, out: &mut [f64]) {
+        let other = layout.label(1 - place, other);
+        let reach = match self.kind {
+            Pairwise::Potts { .. } => 0,
+            Pairwise::Table(_) | Pairwise::PerEdge(_) => Label::MAX,
+            _ if self.weight > 0.0 && self.is_short(layout.sets.label_count()) => SHORT_REACH,
+            _ => Label::MAX,
+        };
+        let mut near = 0..out.len();
+        if reach < Label::MAX && !layout.sets.is_listed() {
+            let far = self.cost(0, layout.sets.label_count() as Label - 1);
+            apply(out, |_| far);
+            near =
+                other.saturating_sub(reach) as usize..out.len().min((other + reach + 1) as usize);
+        }
+        for position in near {
+            out[position] = self.cost_at(place, layout.label(place, position), other);
         }
     }
 
@@ -85,7 +107,8 @@ impl Shared<'_> {
                     parabolas(ends, self.weight * slope, source, out, buffers);
                 }
             }
-            _ => self.all_pairs(ends, source, out),
+            Pairwise::Table(_) | Pairwise::PerEdge(_) => self.all_pairs(ends, source, out),
+            _ => self.repulsion(ends, source, out, &mut buffers.values[0]),
         }
     }
 
@@ -114,6 +137,29 @@ impl Shared<'_> {
             {
                 *out = lesser(source[at] + self.cost(label, ends.source(at)), *out);
             }
+        }
+    }
+
+    /// Under a negative weight, all sources beyond the cap cost the same, and the others are tried.
+    fn repulsion(self, ends: Ends<'_>, source: &[f64], out: &mut [f64], later: &mut Vec<f64>) {
+        let far = self.cost(0, ends.layout.sets.label_count() as Label - 1);
+        let later = room(later, source.len() + 1);
+        later[source.len()] = INFINITY;
+        (0..source.len())
+            .rev()
+            .for_each(|at| later[at] = lesser(source[at], later[at + 1]));
+        let (mut first, mut earlier) = (0, INFINITY);
+        for (position, out) in out.iter_mut().enumerate() {
+            let label = ends.target(position);
+            let cost = |at: usize| self.cost(label, ends.source(at));
+            while first < source.len() && ends.source(first) < label && cost(first) == far {
+                (first, earlier) = (first + 1, lesser(source[first], earlier));
+            }
+            let (mut at, mut near) = (first, INFINITY);
+            while at < source.len() && cost(at) > far {
+                (at, near) = (at + 1, lesser(source[at] + cost(at), near));
+            }
+            *out = lesser(near, far + lesser(earlier, later[at]));
         }
     }
 

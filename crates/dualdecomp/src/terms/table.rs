@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mrf_core::{CostSlice, Stored, with_stored};
+use mrf_core::{CostSlice, Stored, vectorized, with_stored};
 
 use super::vector::{INFINITY, first_least, least_of, lesser, room, update};
 use super::{Buffers, Layout};
@@ -56,7 +56,7 @@ impl<'a> Table<'a> {
         });
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn min_marginal(
         self,
         layout: Layout<'_>,
@@ -68,13 +68,12 @@ impl<'a> Table<'a> {
         let [before, after] = &mut buffers.values;
         let before = outer_sum(layout, 0..place, block, before);
         let after = outer_sum(layout, place + 1..layout.arity(), block, after);
-        with_stored!(self, costs => {
+        with_stored!(self, costs => vectorized(#[inline(always)] || {
             reduce(&costs[self.start..], self.weight, [before, after], out);
-        });
+        }));
     }
 
     /// Decides one place after another, in ever smaller parts of the table.
-    #[inline(always)]
     pub(super) fn minimum(
         mut self,
         mut layout: Layout<'_>,

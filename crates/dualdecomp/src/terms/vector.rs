@@ -71,9 +71,51 @@ pub(crate) fn first_least(values: impl IntoIterator<Item = f64>) -> (f64, usize)
 /// Replaces each of `values` by `combine` of it and its like in `others`.
 #[inline(always)]
 pub(crate) fn update<T: Copy>(values: &mut [f64], others: &[T], combine: impl Fn(f64, T) -> f64) {
-    for (value, &other) in values.iter_mut().zip(others) {
+    // Left to itself, the compiler vectorises only runs longer than most label counts.
+    let len = values.len().min(others.len());
+    let (mut values, mut others) = (&mut values[..len], &others[..len]);
+    while let Some(chunk) = others.split_off(..8) {
+        update_chunk::<T, 8>(&mut values, chunk, &combine);
+    }
+    if let Some(chunk) = others.split_off(..4) {
+        update_chunk::<T, 4>(&mut values, chunk, &combine);
+    }
+    if let Some(chunk) = others.split_off(..2) {
+        update_chunk::<T, 2>(&mut values, chunk, &combine);
+    }
+    if let ([value], &[other]) = (values, others) {
         *value = combine(*value, other);
     }
+}
+
+/// Updates the first `LEN` of `values`, and leaves the rest there.
+#[inline(always)]
+fn update_chunk<T: Copy, const LEN: usize>(
+    values: &mut &mut [f64],
+    others: &[T],
+    combine: impl Fn(f64, T) -> f64,
+) {
+    if let (Some((chunk, rest)), Some(&others)) = (
+        std::mem::take(values).split_first_chunk_mut::<LEN>(),
+        others.first_chunk::<LEN>(),
+    ) {
+        let mut updated = *chunk;
+        for lane in 0..LEN {
+            updated[lane] = combine(updated[lane], others[lane]);
+        }
+        (*chunk, *values) = (updated, rest);
+    }
+}
+
+/// Replaces each of `values` by `change` of it.
+#[inline(always)]
+pub(crate) fn apply(values: &mut [f64], change: impl Fn(f64) -> f64) {
+    update(values, &vec![(); values.len()], |value, ()| change(value));
+}
+
+#[inline(always)]
+pub(crate) fn copy(values: &mut [f64], others: &[f64]) {
+    update(values, others, |_, other| other);
 }
 
 #[inline(always)]
@@ -95,7 +137,7 @@ pub(crate) fn defined(value: f64) -> f64 {
 
 #[inline(always)]
 pub(crate) fn forbid_undefined(values: &mut [f64]) {
-    values.iter_mut().for_each(|value| *value = defined(*value));
+    apply(values, defined);
 }
 
 /// Subtracts the least value, unless it is `+inf`, and returns it.
@@ -103,7 +145,7 @@ pub(crate) fn forbid_undefined(values: &mut [f64]) {
 pub(crate) fn normalize(values: &mut [f64]) -> f64 {
     let least = least(values);
     if least < INFINITY {
-        values.iter_mut().for_each(|value| *value -= least);
+        apply(values, |value| value - least);
     }
     least
 }

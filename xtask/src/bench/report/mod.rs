@@ -4,6 +4,7 @@ mod chart;
 mod csv_file;
 mod duels;
 pub(super) mod figures;
+mod gaps;
 mod html;
 mod plots;
 mod sizes;

@@ -10,6 +10,8 @@ use crate::rounding::Poll;
 
 /// The most bytes of all clusters.
 const MAX_MEMORY: usize = 256 << 20;
+/// The most triangles that one round chooses among.
+const MAX_TRIANGLES: usize = 1 << 19;
 
 /// One round of additions.
 pub(super) struct Growth<'a> {
@@ -141,7 +143,7 @@ impl Growth<'_> {
             .flat_map(|(a, own)| own.iter().map(move |&b| (a, b)))
         {
             work += 8 * neighbours[b].len();
-            if work > effort {
+            if work > effort || triangles.len() > MAX_TRIANGLES {
                 break;
             }
             for &c in neighbours[b]

@@ -166,10 +166,7 @@ impl Builder<'_> {
             .enumerate()
         {
             for triplet in triplets {
-                mrf_core::vectorized(
-                    #[inline(always)]
-                    || triplet.min_marginal(side, &self.clusters.added, marginal, column),
-                );
+                triplet.min_marginal(side, &self.clusters.added, marginal, column);
                 add(belief, marginal);
                 add(belief, &self.clusters.added[triplet.side_start(side)..]);
             }

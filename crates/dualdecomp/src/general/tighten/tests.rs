@@ -1,9 +1,10 @@
 use mrf_core::ndarray::{Array2, Array3, ArrayD};
 use mrf_core::testing::{Draw, Family, Promise, check};
-use mrf_core::{Control, Factor, LabelSets, Model, Pairwise, Solution, Solver, Workers};
+use mrf_core::{Control, Factor, LabelSets, Model, Pairwise, Solution, Solver};
 
 use super::Tightening;
-use crate::general::{General, Options};
+use crate::general::Options;
+use crate::general::tests::started;
 use crate::terms::tests::optimum;
 use crate::terms::vector::INFINITY;
 
@@ -75,11 +76,7 @@ fn bounds_rise_and_stay_below_the_optimum() {
             closed += usize::from(tight.gap().unwrap() < 1e-3 || tight.optimal);
         }
 
-        let mut tightening = Tightening::new(
-            &General::new(&model, Options::default(), Workers::ONE)
-                .unwrap()
-                .ascent,
-        );
+        let mut tightening = Tightening::new(&started(&model, Options::default()).ascent);
         let (mut last, slack) = (-INFINITY, if seed % 4 == 2 { 1e-3 } else { 1e-10 });
         for _ in 0..45 {
             let bound = tightening.iterate(1.0, &mut || false).unwrap().unwrap();

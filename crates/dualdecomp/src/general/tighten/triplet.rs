@@ -74,6 +74,19 @@ impl Triplet {
             }
             return;
         }
+        self.large_marginal(side, added, out, column);
+    }
+
+    #[inline(never)]
+    fn large_marginal(self, side: usize, added: &[f64], out: &mut [f64], column: &mut Vec<f64>) {
+        mrf_core::vectorized(
+            #[inline(always)]
+            || self.min_plus_product(side, added, out, column),
+        );
+    }
+
+    #[inline(always)]
+    fn min_plus_product(self, side: usize, added: &[f64], out: &mut [f64], column: &mut Vec<f64>) {
         let ([a, b, c], [ab, ac, bc]) = (self.counts.map(usize::from), self.sides(added));
         for row in 0..if side == 2 { b } else { a } {
             if side == 0 {
@@ -104,10 +117,7 @@ impl Triplet {
             Self { start: 0, ..self },
             room(marginal, self.side_lens()[1]),
         );
-        mrf_core::vectorized(
-            #[inline(always)]
-            || copy.min_marginal(1, lower, marginal, column),
-        );
+        copy.min_marginal(1, lower, marginal, column);
         least_of(marginal, copy.sides(lower)[1], |a, b| a + b)
     }
 }
