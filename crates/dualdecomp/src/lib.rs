@@ -7,7 +7,6 @@ mod general;
 mod lanes;
 mod reparametrize;
 mod rounding;
-#[allow(dead_code, reason = "the solvers that use it are on their way")]
 mod terms;
 mod trws;
 

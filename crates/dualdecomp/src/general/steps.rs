@@ -69,7 +69,7 @@ impl General {
         self.progress.record(bound);
         let is_done =
             bound == INFINITY || tightening.is_done(&self.ascent.terms, self.rounding.energy());
-        if is_done || tightening.is_check_due() {
+        if is_done || tightening.is_between_rounds() {
             self.check(run);
         }
         Ok(is_done)

@@ -19,12 +19,7 @@ impl Terms {
     /// No labelling costs less. It is `+inf` if none is feasible.
     ///
     /// Any finite `added` is sound, and `+inf` is at a label that no feasible labelling takes.
-    pub(crate) fn lower_bound(&self, added: &[f64]) -> f64 {
-        self.lower_bound_in(added, &mut Vec::new(), &mut || false)
-            .unwrap_or(-INFINITY)
-    }
-
-    /// [`Self::lower_bound`] with a buffer to reuse, unless `is_interrupted`, which it asks often.
+    /// It is `None` if `is_interrupted`, which it asks often.
     pub(crate) fn lower_bound_in(
         &self,
         added: &[f64],
@@ -53,6 +48,12 @@ impl Terms {
             );
         }
         Some(sum_below(&minima))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn lower_bound(&self, added: &[f64]) -> f64 {
+        self.lower_bound_in(added, &mut Vec::new(), &mut || false)
+            .unwrap()
     }
 
     /// The share of its magnitude by which a sum inside a query of `term` can be wrong.

@@ -11,6 +11,7 @@
 mod arrange;
 mod bound;
 mod build;
+mod factors;
 mod modes;
 mod order;
 mod queries;
@@ -27,7 +28,7 @@ use std::ops::Range;
 use mrf_core::{Costs, Label, LabelSets, Model};
 
 pub(crate) use bound::sum_below;
-pub(crate) use build::distinct;
+pub(crate) use factors::distinct;
 pub(crate) use queries::Form;
 pub(crate) use table::{least_in_columns, least_in_rows};
 pub(crate) use tally::Tallies;

@@ -1,6 +1,6 @@
 //! What every term answers. `block` holds costs added to its variables; see [`Terms::block`].
 //!
-//! The answers are rounded as sums are. Only [`Terms::lower_bound`] proves anything.
+//! The answers are rounded as sums are. Only [`Terms::lower_bound_in`] proves anything.
 
 use mrf_core::{CostSlice, Pairwise, vectorized, weighted};
 

@@ -7,9 +7,9 @@ use super::projection::{Projection, SignedEdge};
 use crate::disjoint::DisjointSets;
 
 /// The way back may use edges of this share of the strength.
-const WEAKEST_SHARE: f64 = 0.5;
-/// An edge serves so many cycles of one search, since they compete for its strength.
-const MAX_USES: usize = 2;
+const WEAKEST_SHARE: f64 = 0.25;
+/// An edge serves at most so many cycles of one search, since they compete for its strength.
+const MAX_USES: usize = 30;
 const NONE: u32 = u32::MAX;
 
 pub(super) struct Cycles {

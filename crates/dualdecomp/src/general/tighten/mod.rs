@@ -95,11 +95,7 @@ impl Tightening {
         Ok(Some(bound))
     }
 
-    pub(super) fn is_check_due(&self) -> bool {
-        self.is_between_rounds()
-    }
-
-    fn is_between_rounds(&self) -> bool {
+    pub(super) fn is_between_rounds(&self) -> bool {
         self.iterations.is_multiple_of(ROUND_ITERATIONS)
     }
 

@@ -9,14 +9,12 @@ use crate::terms::vector::{INFINITY, add, lesser, room, update};
 /// A variable's labels fall into so many groups: its best ones singly, and the rest.
 const GROUPS: u8 = 4;
 /// The groups on one side of each split. Two groups need only the first, and three the first three.
-const SPLITS: [u8; 7] = [0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b0101, 0b0110];
-const SPLIT_COUNT: usize = 4;
+const SPLITS: [u8; 4] = [0b0001, 0b0010, 0b0100, 0b1000];
 /// No triplet holds a variable with more labels.
 const MAX_LABELS: usize = 128;
 /// The most entries of tables that are read; those of the least certain variables go first.
 const MAX_ENTRIES: usize = 1 << 25;
 const MAX_EDGES: usize = 1 << 21;
-const SHARE: f64 = 1.0;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SignedEdge {
@@ -126,7 +124,7 @@ impl Builder<'_> {
                 0 | 1 => continue,
                 2 => 1,
                 3 => 3,
-                _ => SPLIT_COUNT,
+                _ => SPLITS.len(),
             };
             certainties[variable] = self.marginals[best[1]];
             best.iter()
@@ -145,7 +143,7 @@ impl Builder<'_> {
         block.clear();
         for slot in terms.slots(term) {
             let variable = terms.variable_of(slot);
-            let (start, share) = (block.len(), SHARE / terms.slots_at(variable).len() as f64);
+            let (start, share) = (block.len(), 1.0 / terms.slots_at(variable).len() as f64);
             block.extend_from_slice(&added[terms.vector(slot)]);
             update(
                 &mut block[start..],

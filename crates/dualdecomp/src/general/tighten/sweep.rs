@@ -15,8 +15,6 @@ use crate::terms::vector::{
     INFINITY, add, defined, forbid_undefined, lesser, normalize, room, subtract, update,
 };
 
-const KEPT: f64 = 1.0;
-
 /// The pairs, laid out in the order of a pass.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Sweep {
@@ -213,7 +211,8 @@ impl Visit<'_> {
         }
         normalize(belief);
         let receivers = of_side(opening).len() + of_side(1).len() + ties.len();
-        let share = 1.0 / (receivers.max(of_side(closing).len()) as f64 + KEPT);
+        // One share stays, for the next variable.
+        let share = 1.0 / (receivers.max(of_side(closing).len()) + 1) as f64;
         belief.iter_mut().for_each(|cost| *cost *= share);
         for side in [opening, 1] {
             for triplet in of_side(side) {
