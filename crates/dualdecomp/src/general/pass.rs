@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use mrf_core::memory::prefetch;
 use mrf_core::vectorized;
 
 use super::schedule::{Link, Node, Route, Schedule};
@@ -12,6 +13,10 @@ use crate::terms::vector::{
     INFINITY, copy, forbid_undefined, least, lesser, normalize, room, subtract, update,
 };
 use crate::terms::{Scratch, Tallies, Terms, least_in_columns, least_in_rows};
+
+/// Beyond so many costs a pass waits on memory, and asks for those of a node so far ahead.
+const CACHED_COSTS: usize = 1 << 18;
+const LOOKAHEAD: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -71,6 +76,11 @@ impl Pass<'_> {
                 let mut kept = 0.0;
                 for step in 0..nodes.len() {
                     let node = self.schedule.nodes[self.direction.nth(&nodes, step)];
+                    if self.added.len() > CACHED_COSTS && step + LOOKAHEAD < nodes.len() {
+                        self.prefetch(
+                            self.schedule.nodes[self.direction.nth(&nodes, step + LOOKAHEAD)],
+                        );
+                    }
                     // With a length known to the compiler, a belief stays in registers.
                     kept += match node.count as usize {
                         2 => self.visit(node, &mut [0.0; 2], &mut [0.0; 2], queries),
@@ -86,6 +96,18 @@ impl Pass<'_> {
                 kept
             },
         )
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, node: Node) {
+        for line in (0..node.count.min(32) as usize).step_by(8) {
+            prefetch(&self.schedule.bases, node.base as usize + line);
+            for link in &self.schedule.links[node.links[0] as usize..node.links[3] as usize] {
+                for start in [link.own, link.other] {
+                    prefetch(self.added, start as usize - self.offset + line);
+                }
+            }
+        }
     }
 
     #[inline(always)]
