@@ -13,6 +13,10 @@ pub(super) trait Number: SimdIntElement + Pod + Send + Sync + Into<i64> {
     /// No sum of costs may exceed this.
     const LIMIT: f64;
 
+    /// Vectors of 128 and 256 bits.
+    type Short<S: Simd>: SimdInt<S, Element = Self>;
+    type Medium<S: Simd>: SimdInt<S, Element = Self>;
+
     /// The low bits of `value`.
     fn wrap(value: i64) -> Self;
 
@@ -44,9 +48,12 @@ pub(super) trait Number: SimdIntElement + Pod + Send + Sync + Into<i64> {
 }
 
 macro_rules! numbers {
-    ($($number:ty, $unsigned:ty, $double:ty, $limit:expr);*) => {$(
+    ($($number:ty, $unsigned:ty, $double:ty, $short:ident, $medium:ident, $limit:expr);*) => {$(
         impl Number for $number {
             const LIMIT: f64 = $limit as f64;
+
+            type Short<S: Simd> = fearless_simd::$short<S>;
+            type Medium<S: Simd> = fearless_simd::$medium<S>;
 
             #[inline(always)]
             fn wrap(value: i64) -> Self {
@@ -66,17 +73,31 @@ macro_rules! numbers {
 }
 
 // The widest stops where an `f64` still holds each value, and an `i64` the sum of many.
-numbers!(i16, u16, i32, i16::MAX; i32, u32, i64, i32::MAX; i64, u64, i128, 1u64 << 50);
+numbers!(
+    i16, u16, i32, i16x8, i16x16, i16::MAX;
+    i32, u32, i64, i32x4, i32x8, i32::MAX;
+    i64, u64, i128, i64x2, i64x4, 1u64 << 50
+);
 
 /// The vector that begins at `start`.
 #[inline(always)]
 pub(super) fn load<T: Number, S: Simd>(simd: S, values: &[T], start: usize) -> Vector<T, S> {
-    Vector::<T, S>::from_slice(simd, &values[start..start + Vector::<T, S>::LEN])
+    load_any(simd, values, start)
+}
+
+/// [`load`] for a vector of any width.
+#[inline(always)]
+pub(super) fn load_any<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], start: usize) -> V {
+    V::from_slice(simd, &values[start..start + V::LEN])
 }
 
 #[inline(always)]
-pub(super) fn store<T: Number, S: Simd>(vector: Vector<T, S>, values: &mut [T], start: usize) {
-    vector.store_slice(&mut values[start..start + Vector::<T, S>::LEN]);
+pub(super) fn store<T, S: Simd>(
+    vector: impl SimdBase<S, Element = T>,
+    values: &mut [T],
+    start: usize,
+) {
+    vector.store_slice(&mut values[start..start + vector.as_slice().len()]);
 }
 
 #[inline(always)]
@@ -91,7 +112,10 @@ pub(super) fn lane_numbers<T: Number, S: Simd>(simd: S) -> Vector<T, S> {
 
 /// The quotient, to within a unit or two.
 #[inline(always)]
-pub(super) fn divide<T: Number, S: Simd>(dividend: Vector<T, S>, reciprocal: T) -> Vector<T, S> {
+pub(super) fn divide<T: Number, S: Simd, V: SimdInt<S, Element = T>>(
+    dividend: V,
+    reciprocal: T,
+) -> V {
     let mut quotient = dividend + T::from(true);
     for lane in quotient.as_mut_slice() {
         *lane = lane.high_product(reciprocal);

@@ -13,7 +13,7 @@ use super::chains::Part;
 use super::records::Records;
 use crate::lanes::engine::{POLL, Pass, Rounded};
 use crate::lanes::kernel::least;
-use crate::lanes::number::{MAX_LANES, Number, Tally, Vector, divide, load, splat, store};
+use crate::lanes::number::{MAX_LANES, Number, Tally, Vector, divide, load, load_any, store};
 use crate::lanes::transpose::{record_len, to_block, to_records};
 
 /// The records between asking for a message and reading it.
@@ -78,22 +78,42 @@ impl<'a, T: Number> Sweep<'a, T> {
                     return None;
                 }
             }
-            dispatch!(Level::new(), simd => self.split(simd, records, group));
+            dispatch!(Level::new(), simd => self.split_narrowly(simd, records, group));
             dispatch!(Level::new(), simd => self.send(simd, records, slots, &mut watch));
         }
         Some(self.bound.total())
     }
 
+    /// A vector that is longer than a record would read needless lines of the cache.
+    #[inline(always)]
+    fn split_narrowly<S: Simd>(&mut self, simd: S, records: &Records<T>, group: Range<usize>) {
+        match record_len(self.rounded.labels) * size_of::<T>() {
+            ..=16 => self.split::<S, T::Short<S>>(simd, records, group),
+            17..=32 => self.split::<S, T::Medium<S>>(simd, records, group),
+            _ => self.split::<S, Vector<T, S>>(simd, records, group),
+        }
+    }
+
     /// Splits each variable's belief evenly among its chains, less the message from ahead on each.
     #[inline(always)]
-    fn split<S: Simd>(&mut self, simd: S, records: &Records<T>, group: Range<usize>) {
-        let (lanes, len) = (Vector::<T, S>::LEN, record_len(self.rounded.labels));
+    fn split<S: Simd, V: SimdInt<S, Element = T>>(
+        &mut self,
+        simd: S,
+        records: &Records<T>,
+        group: Range<usize>,
+    ) {
+        let (lanes, len) = (V::LEN, record_len(self.rounded.labels));
         let (ahead, first) = (self.pass as usize, self.part.starts[group.start] as usize);
         let starts = &self.part.starts[group.start..=group.end];
-        // The messages from ahead of later slots lie about as far on as those slots do.
+        let slots = self.part.slots(group.clone());
+        let soon = match self.pass {
+            Pass::Forward => slots.start + PREFETCH,
+            Pass::Backward => slots.start.saturating_sub(PREFETCH),
+        };
+        let soon = self.part.links.get(soon..).unwrap_or_default();
         let next = match self.pass {
-            Pass::Forward => PREFETCH * len,
-            Pass::Backward => (PREFETCH * len).wrapping_neg(),
+            Pass::Forward => PREFETCH as isize,
+            Pass::Backward => -(PREFETCH as isize),
         };
         // A vector that is longer than a record spills into the next, which is written later.
         for label in (0..len)
@@ -105,37 +125,46 @@ impl<'a, T: Number> Sweep<'a, T> {
                 &records.messages[label..],
             );
             let (given, mut place) = (&mut self.given[label..], 0);
-            let mut remaining = &self.part.links[first..];
+            let (mut remaining, mut soon) = (&self.part.links[first..], soon.iter());
             for (node, slots) in starts.windows(2).enumerate() {
                 let links;
                 (links, remaining) = remaining.split_at((slots[1] - slots[0]) as usize);
-                let mut rest = load(simd, unary, node * len);
-                prefetch(unary, (node * len).wrapping_add(next));
-                let mut opposed = splat(simd, T::default());
+                let mut rest = load_any::<S, V>(simd, unary, node * len);
+                prefetch(
+                    unary,
+                    (node * len).wrapping_add_signed(next / 2 * len as isize),
+                );
+                prefetch(soon.as_slice(), next as usize);
+                for link in soon.by_ref().take(links.len()) {
+                    // A vector seldom lies in one line of the cache.
+                    let record = link[ahead] as usize * len;
+                    prefetch(messages, record);
+                    prefetch(messages, record + lanes - 1);
+                }
+                let mut opposed = V::splat(simd, T::default());
                 let records = |&[forward, backward]: &[u32; 2]| match ahead {
                     0 => [forward, backward].map(|record| record as usize * len),
                     _ => [backward, forward].map(|record| record as usize * len),
                 };
                 if let [a, b] = links {
                     let (a, b) = (records(a), records(b));
-                    prefetch(messages, a[0].wrapping_add(next));
-                    prefetch(messages, b[0].wrapping_add(next));
-                    rest += load(simd, messages, a[1]) + load(simd, messages, b[1]);
-                    let own =
-                        (rest + load(simd, messages, b[0]) - load(simd, messages, a[0])) >> 1u32;
+                    rest += load_any::<S, V>(simd, messages, a[1])
+                        + load_any::<S, V>(simd, messages, b[1]);
+                    let own = (rest + load_any::<S, V>(simd, messages, b[0])
+                        - load_any::<S, V>(simd, messages, a[0]))
+                        >> 1u32;
                     store::<T, S>(own, given, place);
                     store::<T, S>(rest - own, given, place + len);
                     place += 2 * len;
                     continue;
                 }
                 for [before, behind] in links.iter().map(records) {
-                    prefetch(messages, before.wrapping_add(next));
-                    rest += load(simd, messages, behind);
-                    opposed += load(simd, messages, before);
+                    rest += load_any::<S, V>(simd, messages, behind);
+                    opposed += load_any::<S, V>(simd, messages, before);
                 }
-                let share = divide::<T, S>(rest + opposed, self.reciprocals[links.len()]);
+                let share = divide(rest + opposed, self.reciprocals[links.len()]);
                 for [before, _] in links[..links.len() - 1].iter().map(records) {
-                    let own = share - load(simd, messages, before);
+                    let own = share - load_any::<S, V>(simd, messages, before);
                     store::<T, S>(own, given, place);
                     rest -= own;
                     place += len;

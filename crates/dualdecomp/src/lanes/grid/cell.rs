@@ -51,7 +51,7 @@ pub(super) fn split<T: Number, S: Simd, const D: usize>(
         }
         let share = match D.is_power_of_two() {
             true => (rest + opposed_sum) >> D.ilog2(),
-            false => divide::<T, S>(rest + opposed_sum, reciprocal),
+            false => divide(rest + opposed_sum, reciprocal),
         };
         for line in 0..D {
             // The last line takes what rounding left, so that nothing is lost to the bound.

@@ -96,7 +96,7 @@ impl Layout {
         // With edges to the lower left, neighbouring panels would each wait for the other.
         let is_one_way = raster.directions.iter().all(|to| to.columns >= 0);
         let worthwhile = (rows * columns * labels / PANEL_WORK)
-            .min(columns / (2 * lanes * raster.narrowest_band()))
+            .min(columns / (lanes * raster.narrowest_band()))
             .min(rows / lanes);
         let threads = if is_one_way && worthwhile > 1 {
             worthwhile.min(workers.count())
