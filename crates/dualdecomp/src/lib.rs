@@ -1,6 +1,7 @@
 //! Lower bounds and labellings from the Lagrangian dual of a labelling problem.
 
 mod decomposition;
+mod direction;
 mod disjoint;
 mod dual;
 mod general;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use mrf_core::memory::{self, OutOfMemory};
 use mrf_core::{Model, ModelError, Run, compensated_sum};
 
-use super::pass::{Direction, Pass, Workspace, take_marginal};
+use super::pass::{Pass, Workspace, take_marginal};
 use super::schedule::Schedule;
+use crate::direction::Direction;
 use crate::rounding::Poll;
 use crate::terms::vector::{add, forbid_undefined, normalize, room, update};
 use crate::terms::{Scratch, Tallies, Terms};
@@ -187,7 +188,7 @@ fn visit_polling(
         if poll() {
             return None;
         }
-        let first = nodes.start + stride * pass.direction.nth(&chunks, step);
+        let first = nodes.start + stride * pass.direction.nth(chunks.clone(), step);
         kept += pass.visit_all(first..nodes.end.min(first + stride), workspace);
     }
     Some(kept)

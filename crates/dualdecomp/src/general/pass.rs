@@ -9,6 +9,7 @@ use mrf_core::memory::prefetch;
 use mrf_core::vectorized;
 
 use super::schedule::{Link, Node, Route, Schedule};
+use crate::direction::Direction;
 use crate::terms::vector::{
     INFINITY, copy, forbid_undefined, least, lesser, normalize, room, subtract, update,
 };
@@ -17,23 +18,6 @@ use crate::terms::{Scratch, Tallies, Terms, least_in_columns, least_in_rows};
 /// Beyond so many costs a pass waits on memory, and asks for those of a node so far ahead.
 const CACHED_COSTS: usize = 1 << 18;
 const LOOKAHEAD: usize = 6;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    Forward,
-    Backward,
-}
-
-impl Direction {
-    /// The member of `range` at `step` in this direction.
-    #[inline(always)]
-    pub(super) fn nth(self, range: &Range<usize>, step: usize) -> usize {
-        match self {
-            Self::Forward => range.start + step,
-            Self::Backward => range.end - 1 - step,
-        }
-    }
-}
 
 /// One thread's working memory.
 #[derive(Debug, Clone, Default)]
@@ -75,10 +59,11 @@ impl Pass<'_> {
             || {
                 let mut kept = 0.0;
                 for step in 0..nodes.len() {
-                    let node = self.schedule.nodes[self.direction.nth(&nodes, step)];
+                    let node = self.schedule.nodes[self.direction.nth(nodes.clone(), step)];
                     if self.added.len() > CACHED_COSTS && step + LOOKAHEAD < nodes.len() {
                         self.prefetch(
-                            self.schedule.nodes[self.direction.nth(&nodes, step + LOOKAHEAD)],
+                            self.schedule.nodes
+                                [self.direction.nth(nodes.clone(), step + LOOKAHEAD)],
                         );
                     }
                     // With a length known to the compiler, a belief stays in registers.

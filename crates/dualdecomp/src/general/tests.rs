@@ -4,8 +4,8 @@ use mrf_core::{
     Control, Factor, Label, Model, Pairwise, Solution, SolveError, Solver, State, Stop, coordinates,
 };
 
-use super::pass::Direction;
 use super::{General, Options};
+use crate::direction::Direction;
 use crate::terms::tests::{assert_close, optimum};
 use crate::terms::vector::{INFINITY, least, normalize};
 

@@ -1,41 +1,16 @@
 //! What the grid's engine and the graph's have in common.
 
-use std::ops::Range;
-
 use mrf_core::memory::OutOfMemory;
 use mrf_core::{Edge, Label, Model, Run};
 
 use super::kernel::Kernel;
 use super::number::Number;
 use super::scale::Scale;
+// A grid's directions are those of its stencil.
+pub(super) use crate::direction::Direction as Pass;
 
 /// The [`Kernel::work`] between two looks at the clock.
 pub(super) const POLL: usize = 1 << 22;
-
-/// A pass visits the variables in their order, or against it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pass {
-    Forward,
-    Backward,
-}
-
-impl Pass {
-    pub(super) fn reversed(self) -> Self {
-        match self {
-            Self::Forward => Self::Backward,
-            Self::Backward => Self::Forward,
-        }
-    }
-
-    /// The member of `range` that the pass visits after `done` others.
-    #[inline(always)]
-    pub(super) fn nth(self, range: Range<usize>, done: usize) -> usize {
-        match self {
-            Self::Forward => range.start + done,
-            Self::Backward => range.end - 1 - done,
-        }
-    }
-}
 
 /// A model in integers.
 pub(super) struct Rounded<T> {

@@ -2,14 +2,14 @@
 
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver, Stop};
 
-use super::{Candidate, Elimination, Expansion, GraphCut};
+use super::{Candidate, Elimination, Expansion, GraphCut, Trws};
 
 /// Brute force is chosen while its labellings times the model's terms are at most this.
 const BRUTE_FORCE_WORK: f64 = 5e7;
 /// A cut of more than two labels is chosen up to so many bytes, which take some seconds.
 const LAYERED_CUT_MEMORY: usize = 1 << 30;
 
-/// Solves any model with the best solver for it: an exact one if that is quick, and else a local search.
+/// Solves any model with the best solver for it: an exact one if that is quick, and else moves or message passing.
 ///
 /// [`Solution::solver`] names the one that answered.
 #[derive(Debug, Clone, Copy, Default)]
@@ -104,7 +104,11 @@ fn first_to_take<T>(
         return attempt("brute-force", &BruteForce);
     }
     match attempt("expansion", &Expansion) {
-        Err(SolveError::Unsupported { .. }) => attempt("icm", &Icm),
+        Err(SolveError::Unsupported { .. }) => {}
+        outcome => return outcome,
+    }
+    match attempt("trws", &Trws::default()) {
+        Err(SolveError::OutOfMemory(_)) => attempt("icm", &Icm),
         outcome => outcome,
     }
 }

@@ -15,8 +15,8 @@ mod triplet;
 use mrf_core::memory::OutOfMemory;
 
 use super::ascent::Ascent;
-use super::pass::Direction;
 use super::progress::Progress;
+use crate::direction::Direction;
 use crate::rounding::{Poll, Rounding};
 use crate::terms::Terms;
 use clusters::Clusters;

@@ -7,8 +7,9 @@ use mrf_core::vectorized;
 
 use super::clusters::{Clusters, Tie};
 use super::triplet::Triplet;
+use crate::direction::Direction;
 use crate::general::ascent::Ascent;
-use crate::general::pass::{Direction, Pass, take_marginal};
+use crate::general::pass::{Pass, take_marginal};
 use crate::rounding::Poll;
 use crate::terms::Terms;
 use crate::terms::vector::{
@@ -87,7 +88,7 @@ impl Sweep {
             if step % stride == 0 && poll() {
                 return None;
             }
-            let node = direction.nth(&nodes, step);
+            let node = direction.nth(nodes.clone(), step);
             if direction == Direction::Forward {
                 self.visit_pairs(node, ascent, clusters, direction, &mut buffers);
             }
@@ -134,7 +135,7 @@ impl Sweep {
             #[inline(always)]
             || {
                 for step in 0..pairs.len() {
-                    let pair = &self.pairs[direction.nth(&pairs, step)];
+                    let pair = &self.pairs[direction.nth(pairs.clone(), step)];
                     match pair.shape {
                         [2, 2] => visit.pair(pair, [2, 2], [&mut [0.0; 4], &mut [0.0; 4]]),
                         [rows, columns] => {

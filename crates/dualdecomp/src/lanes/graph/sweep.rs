@@ -11,8 +11,8 @@ use mrf_core::memory::{Buffer, OutOfMemory, prefetch};
 
 use super::chains::Part;
 use super::records::Records;
+use crate::lanes::blocks::least;
 use crate::lanes::engine::{POLL, Pass, Rounded};
-use crate::lanes::kernel::least;
 use crate::lanes::number::{MAX_LANES, Number, Tally, Vector, divide, load, load_any, store};
 use crate::lanes::transpose::{record_len, to_block, to_records};
 

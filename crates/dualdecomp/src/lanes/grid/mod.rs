@@ -1,6 +1,7 @@
 //! TRW-S on a grid in raster order, with a lane for each of several cells and no stored messages.
 
 mod cell;
+mod crossing;
 mod layout;
 mod panel;
 mod pipeline;

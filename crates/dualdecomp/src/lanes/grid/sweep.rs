@@ -1,14 +1,14 @@
 //! A pass over the blocks of one panel.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use mrf_core::Workers;
 use mrf_core::memory::{Buffer, OutOfMemory};
 
 use super::cell::{add_up, cheapest, fix, split};
-use super::layout::{Direction, Layout, MAX_DIRECTIONS};
+use super::crossing::Crossing;
+use super::layout::{Layout, MAX_DIRECTIONS};
 use super::panel::{Panel, UnaryReader};
 use super::seam::Seam;
 use crate::lanes::engine::{POLL, Pass, Rounded};
@@ -230,70 +230,6 @@ impl<'a, T: Number> Sweep<'a, T> {
                 crossing.send(number, to, column, line);
             }
             self.bound.add::<T, S>(taken);
-        }
-    }
-}
-
-/// The messages of a step that leave their band, for the next lane or the next panel.
-struct Crossing<'a> {
-    layout: &'a Layout,
-    pass: Pass,
-    seams: [Option<&'a Seam>; 2],
-    step: usize,
-}
-
-impl Crossing<'_> {
-    /// Moves the messages for `column` into their receivers' lanes.
-    #[inline(always)]
-    fn receive<T: Number>(&self, number: usize, to: Direction, column: usize, line: &mut [T]) {
-        let Layout { lanes, band, .. } = *self.layout;
-        let across = to.across(self.pass);
-        if column.wrapping_add_signed(-across) < band {
-            return;
-        }
-        let (row, place) = match self.pass {
-            Pass::Forward => (self.step.wrapping_sub(to.rows), column),
-            Pass::Backward => (
-                (self.step + to.rows).wrapping_sub(lanes - 1),
-                band - 1 - column,
-            ),
-        };
-        let message = match self.seams[0] {
-            Some(seam) if row < self.layout.raster.rows => seam.message(number, row, place),
-            _ => &[],
-        };
-        let entry = if across > 0 {
-            line.copy_within(..line.len() - 1, 1);
-            0
-        } else {
-            line.copy_within(1.., 0);
-            lanes - 1
-        };
-        for (label, costs) in line.chunks_exact_mut(lanes).enumerate() {
-            let entering = message.get(label).map(|cost| cost.load(Ordering::Relaxed));
-            costs[entry] = T::wrap(entering.unwrap_or(0));
-        }
-    }
-
-    /// Hands what the last lane sends from `column` to the next panel.
-    #[inline(always)]
-    fn send<T: Number>(&self, number: usize, to: Direction, column: usize, line: &[T]) {
-        let Some(seam) = self.seams[1] else { return };
-        let Layout { lanes, band, .. } = *self.layout;
-        let span = to.columns.unsigned_abs();
-        let (lane, place) = match self.pass {
-            Pass::Forward => (lanes - 1, (column + span).wrapping_sub(band)),
-            Pass::Backward => (0, span.wrapping_sub(column + 1)),
-        };
-        let row = self.step.wrapping_sub(lane);
-        if place < span && row < self.layout.raster.rows {
-            for (cost, costs) in seam
-                .message(number, row, place)
-                .iter()
-                .zip(line.chunks_exact(lanes))
-            {
-                cost.store(costs[lane].into(), Ordering::Relaxed);
-            }
         }
     }
 }

@@ -1,0 +1,27 @@
+//! The two ways through an order of the variables.
+
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    pub(crate) fn reversed(self) -> Self {
+        match self {
+            Self::Forward => Self::Backward,
+            Self::Backward => Self::Forward,
+        }
+    }
+
+    /// The member of `range` that is visited after `done` others.
+    #[inline(always)]
+    pub(crate) fn nth(self, range: Range<usize>, done: usize) -> usize {
+        match self {
+            Self::Forward => range.start + done,
+            Self::Backward => range.end - 1 - done,
+        }
+    }
+}
