@@ -1,7 +1,9 @@
 //! Each engine and width against a plain TRW-S in floats, and against the general engine.
 
+use std::cell::Cell;
+
 use mrf_core::ndarray::{Array2, ArrayD, IxDyn};
-use mrf_core::testing::Draw;
+use mrf_core::testing::{Draw, Family, Promise, check, for_all};
 use mrf_core::{Control, Edge, Label, Model, Pairwise, Solver};
 
 use super::Lanes;
@@ -372,5 +374,26 @@ fn a_warm_start_goes_on_from_the_messages() {
         let shifted = model.unary_array().unwrap().mapv(|cost| cost + 0.001);
         dual.set_model(model.with_unary(&shifted).unwrap());
         assert!(bound(&mut dual, 1) >= later - 0.1 * (later - first));
+    }
+}
+
+#[test]
+fn the_solver_keeps_its_promise_whichever_engine_it_picks() {
+    let pairwise = Family {
+        higher_order: false,
+        cases: 1500,
+        ..Family::ANY
+    };
+    let taken = Cell::new(0);
+    for_all(&pairwise, |sample, _| {
+        taken.set(taken.get() + usize::from(Lanes::suits(&sample.model)))
+    });
+    assert!(
+        taken.get() >= 30,
+        "only {} models reach this engine",
+        taken.get()
+    );
+    for family in [pairwise, Family::ANY] {
+        check(&Trws::default(), &family, Promise::Bound);
     }
 }
