@@ -78,6 +78,17 @@ def test_another_structure_starts_afresh_and_a_copy_keeps_the_model():
         assert (each.solve().labels == expected.labels).all()
 
 
+def test_messages_of_far_larger_costs_are_dropped():
+    random = np.random.default_rng(0)
+    unary, tables = random.random((64, 3)), random.random((150, 3, 3))
+    edges = random.integers(0, 64, (150, 2))
+    dual = mrfopt.Dual(mrfopt.Model.graph(unary * 1e18, edges, tables * 1e18))
+    dual.solve()
+    dual.set_model(mrfopt.Model.graph(unary, edges, tables))
+    cold = mrfopt.solve(dual.model, "trws")
+    assert dual.solve().lower_bound == pytest.approx(cold.lower_bound, rel=1e-3)
+
+
 def test_a_bad_option_is_named():
     with pytest.raises(ValueError, match="tighten.*true or false"):
         mrfopt.solve(noisy_grid()[1], "trws", tighten="often")

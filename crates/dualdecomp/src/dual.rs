@@ -67,11 +67,7 @@ impl Dual {
         if let Some(state) = self.state(&mut run)? {
             return run.iterate(&model, state);
         }
-        let labels = model.cheapest_labels(run.workers())?;
-        let energy = EnergyTracker::default().energy(&model, &labels, run.workers())?;
-        run.report(energy, None);
-        let stop = run.interruption().unwrap_or(Stop::Cancelled);
-        Ok(run.finish(&model, labels, energy, stop))
+        give_up(&model, run)
     }
 
     /// The state for a caller that does the steps itself; `None` if `run` was interrupted.
@@ -158,4 +154,13 @@ impl Dual {
         };
         Ok(general.map(|general| Engine::General(Box::new(general))))
     }
+}
+
+/// Ends a run that was interrupted before it had a dual.
+pub(crate) fn give_up(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
+    let labels = model.cheapest_labels(run.workers())?;
+    let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
+    run.report(energy, None);
+    let stop = run.interruption().unwrap_or(Stop::Cancelled);
+    Ok(run.finish(model, labels, energy, stop))
 }

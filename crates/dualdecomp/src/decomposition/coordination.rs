@@ -5,6 +5,7 @@ use mrf_core::{Control, Label, Model, Run, Solution, SolveError, State, Step, me
 use super::judge::Judge;
 use super::parts::Parts;
 use super::{Decomposition, Split};
+use crate::dual::give_up;
 use crate::general::{Ascent, General};
 use crate::lanes::Lanes;
 use crate::terms::Terms;
@@ -89,7 +90,17 @@ pub(super) fn solve<C: Coordinator>(
     let stage = match lanes {
         Some(lanes) => Stage::Lanes(Box::new(lanes), Step::Continue),
         None => {
-            let (parts, ascent) = Parts::new(model, decomposition)?;
+            // Only the parts can tell the energy of a model with the user's terms.
+            let may_give_up = is_large && decomposition.own.is_empty();
+            let poll = &mut || may_give_up && run.is_interrupted();
+            let built = if poll() {
+                None
+            } else {
+                Parts::new(model, decomposition, poll)?
+            };
+            let Some((parts, ascent)) = built else {
+                return give_up(model, run);
+            };
             if parts.added_terms().next().is_some() {
                 run = run.with_outside_terms(parts.added_terms().all(|custom| custom.is_integer));
             }
@@ -131,8 +142,9 @@ where
         match &mut self.stage {
             Stage::Lanes(lanes, last @ Step::Continue) => *last = lanes.step(run)?,
             Stage::Lanes(lanes, Step::Converged) => {
-                let (parts, ascent) = Parts::new(self.model, self.decomposition)?;
-                if !run.is_interrupted() {
+                let built =
+                    Parts::new(self.model, self.decomposition, &mut || run.is_interrupted())?;
+                if let Some((parts, ascent)) = built.filter(|_| !run.is_interrupted()) {
                     let judge = Judge::after(lanes, &parts, ascent, run)?;
                     (self.stage, self.is_opening) = (Stage::Parts(Box::new((judge, parts))), false);
                 }

@@ -16,8 +16,8 @@ use mrf_core::{Model, Run, SolveError, memory};
 
 use crate::reparametrize::reparametrize;
 use crate::rounding::Rounding;
-use crate::terms::Terms;
 use crate::terms::vector::update;
+use crate::terms::{Terms, ceiling};
 pub(crate) use ascent::Ascent;
 use handshake::Handshakes;
 use progress::Progress;
@@ -92,6 +92,14 @@ impl General {
         drop((self.rounding, self.ascent.schedule, self.tightening));
         let known = terms_by_origin(&old);
         let mut general = Self::starting_from(model, self.options, run, |terms, added| {
+            // Messages far beyond the new costs would drown them in rounding.
+            let most = 16.0 * ceiling(model);
+            if old_added
+                .iter()
+                .any(|cost| cost.is_finite() && cost.abs() > most)
+            {
+                return;
+            }
             for term in 0..terms.term_count() {
                 let same = known
                     .get(terms.origin(term))

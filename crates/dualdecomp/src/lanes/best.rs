@@ -20,17 +20,18 @@ impl Best {
         })
     }
 
+    /// Returns the energy of `labels`.
     pub(super) fn offer(
         &mut self,
         model: &Model,
         labels: &[Label],
         workers: Workers,
-    ) -> Result<(), ModelError> {
+    ) -> Result<f64, ModelError> {
         let energy = EnergyTracker::default().energy(model, labels, workers)?;
         if self.energy.is_none_or(|best| energy < best) {
             self.labels.copy_from_slice(labels);
             (self.energy, self.is_new) = (Some(energy), true);
         }
-        Ok(())
+        Ok(energy)
     }
 }

@@ -8,6 +8,7 @@
 
 mod best;
 mod blocks;
+mod clusters;
 mod disputes;
 mod engine;
 mod graph;

@@ -6,7 +6,7 @@ use mrf_core::{Control, Label, Run, SolveError, State, Step, Stop, memory};
 
 use super::engine::Pass;
 use super::structure::Width;
-use super::{Lanes, disputes};
+use super::{Lanes, clusters, disputes};
 use crate::general::MAX_ITERATIONS;
 
 /// The ascent has stalled when so many iterations close at most this share of the gap.
@@ -15,6 +15,11 @@ const STALL: (usize, f64) = (32, 4e-3);
 const GRACE: Duration = Duration::from_millis(400);
 /// Settling a variable in dispute takes as long as this many labels of a message do.
 const DISPUTE_WORK: usize = 32_000;
+/// So many are always worth settling at the end, and more than the most never are.
+const FEW_DISPUTES: usize = 2_000;
+const MAX_DISPUTES: usize = 1 << 20;
+/// A gap is wide above this share of what the ascent has gained.
+const WIDE_GAP: f64 = 0.02;
 
 impl Lanes {
     /// Labels the variables after a pass, from the end where it stopped.
@@ -26,16 +31,21 @@ impl Lanes {
         if !engine.label(after, &mut labels, run)? {
             return Ok(None);
         }
-        self.best.offer(&self.given, &labels, run.workers())?;
+        let energy = self.best.offer(&self.given, &labels, run.workers())?;
+        if let Some(mended) = clusters::mended(&self.model, &labels)
+            && self.best.offer(&self.given, &mended, run.workers())? < energy
+        {
+            labels = mended;
+        }
         Ok(Some(labels))
     }
 
     /// Renews the labelling. Given one from the other end, which breaks ties differently, it also
-    /// settles what they dispute if that takes at most `share` of the time since it last did.
+    /// settles what they dispute, if that is at most `most` variables.
     fn check(
         &mut self,
         other: Option<Vec<Label>>,
-        share: f64,
+        most: usize,
         run: &mut Run<'_>,
     ) -> Result<(), SolveError> {
         let Some(labels) = self.label(Pass::Backward, run)? else {
@@ -43,19 +53,10 @@ impl Lanes {
         };
         self.progress.note_check();
         let Some(other) = other else { return Ok(()) };
-        let edges: usize = self
-            .model
-            .weights()
-            .iter()
-            .map(|weights| weights.len())
-            .sum();
-        let iterations = (self.progress.iterations() - self.settled_at) as f64;
-        let most =
-            share * iterations * (edges * self.model.label_count()) as f64 / DISPUTE_WORK as f64;
         if let Some(labels) = disputes::settle(
             &self.model,
             &[&self.best.labels, &labels, &other],
-            most as usize,
+            most,
             run,
         )? {
             self.settled_at = self.progress.iterations();
@@ -64,15 +65,48 @@ impl Lanes {
         Ok(())
     }
 
+    fn gap(&self) -> f64 {
+        self.best
+            .energy
+            .map_or(f64::INFINITY, |energy| energy - self.lower_bound)
+    }
+
+    fn wide_gap(&self) -> f64 {
+        let set_aside = self
+            .engine
+            .as_ref()
+            .map_or(0.0, |engine| engine.set_aside());
+        WIDE_GAP * (self.lower_bound - set_aside - self.floor)
+    }
+
+    /// How many variables in dispute are worth settling now: for a share of the time since the last
+    /// were, or all if the run would else end far from its bound, as strong edges can make it.
+    fn dispute_budget(&self, is_last: bool) -> usize {
+        if is_last && self.gap() > self.wide_gap() {
+            return MAX_DISPUTES;
+        }
+        let edges: usize = self
+            .model
+            .weights()
+            .iter()
+            .map(|weights| weights.len())
+            .sum();
+        let iterations = self.progress.iterations() - self.settled_at;
+        let affordable =
+            (edges * self.model.label_count() / DISPUTE_WORK).saturating_mul(iterations);
+        MAX_DISPUTES.min(if is_last {
+            4 * affordable + FEW_DISPUTES
+        } else {
+            affordable / 4
+        })
+    }
+
     /// Moves to wider numbers if rounding costs more than the next iterations would gain.
     fn widen(&mut self, has_stalled: bool, run: &Run<'_>) -> bool {
         const WINDOW: usize = 8;
         let Width { bits, unit } = self.width;
         let rounding = unit * self.model.variable_count() as f64;
-        let gap = self
-            .best
-            .energy
-            .map_or(f64::INFINITY, |energy| energy - self.lower_bound);
+        let gap = self.gap();
         let is_held_back = if self.model.is_integer() && unit <= 1.0 {
             has_stalled && gap <= rounding
         } else {
@@ -114,8 +148,10 @@ impl State for Lanes {
         };
         self.progress.record(bound);
         let (progress, iterations) = (&self.progress, self.progress.iterations());
+        // A poor labelling must not end the ascent that would mend it.
+        let energy = self.lower_bound + self.gap().min(self.wide_gap());
         let has_stalled = iterations > self.widened_at + STALL.0
-            && progress.has_stalled(self.best.energy.unwrap_or(f64::INFINITY), STALL.0, STALL.1);
+            && progress.has_stalled(energy, STALL.0, STALL.1);
         let is_last = has_stalled || iterations >= MAX_ITERATIONS;
         // A bound that stands still for the first time has often met the optimum.
         let has_just_stopped =
@@ -129,9 +165,12 @@ impl State for Lanes {
         if self.ascend(Pass::Backward, run)?.is_none() {
             return Ok(Step::Continue);
         }
+        let gap = self.gap();
         if is_due {
-            self.check(other, if is_last { 4.0 } else { 0.25 }, run)?;
+            self.check(other, self.dispute_budget(is_last), run)?;
         }
+        // Against a much smaller gap, the ascent may not have stalled.
+        let is_last = is_last && self.gap() >= 0.75 * gap;
         let goes_on = self.widen(has_stalled, run) || !is_last || run.is_interrupted();
         Ok(if goes_on {
             Step::Continue
@@ -152,7 +191,7 @@ impl State for Lanes {
         self.best.is_new = false;
         match run.interruption() {
             _ if self.progress.is_checked() => {}
-            None => self.check(None, 0.0, run)?,
+            None => self.check(None, 0, run)?,
             Some(stop) => {
                 let grace = if stop == Stop::TimeLimit {
                     GRACE
@@ -162,7 +201,7 @@ impl State for Lanes {
                 let mut control = Control::new()
                     .time_limit(grace)
                     .threads(run.workers().count());
-                self.check(None, 0.0, &mut control.start_job(crate::trws::NAME)?)?;
+                self.check(None, 0, &mut control.start_job(crate::trws::NAME)?)?;
             }
         }
         if self.best.energy.is_none() {

@@ -397,3 +397,23 @@ fn the_solver_keeps_its_promise_whichever_engine_it_picks() {
         check(&Trws::default(), &family, Promise::Bound);
     }
 }
+
+#[test]
+fn strong_edges_among_weak_ones_leave_no_wide_gap() {
+    let draw = &mut Draw::new(8);
+    let unary = unary(&[32, 32], 5, 2.0, draw);
+    let weights = [(31, 32), (32, 31)].map(|shape| {
+        Array2::from_shape_simple_fn(shape, || if draw.chance(0.3) { 1e4 } else { 5.0 })
+    });
+    let model = Model::grid(&unary, Pairwise::potts())
+        .axis_weights(0, &weights[0])
+        .axis_weights(1, &weights[1])
+        .build()
+        .unwrap();
+    let solution = Trws::default().solve(&model, &mut Control::new()).unwrap();
+    assert!(
+        solution.gap().unwrap() < 0.02,
+        "{:?}",
+        solution.trace.last()
+    );
+}

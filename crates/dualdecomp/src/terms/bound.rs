@@ -7,7 +7,7 @@
 //! forest it is the optimum. Every value is lowered by the most that rounding can have raised it,
 //! which is a share of the costs of *its own* label.
 
-use mrf_core::{compensated_sum, vectorized};
+use mrf_core::{CostRange, Model, compensated_sum, vectorized};
 
 use super::queries::View;
 use super::vector::{INFINITY, defined, least, lowered, room, update};
@@ -73,6 +73,24 @@ impl Terms {
             _ => 0.0,
         }
     }
+}
+
+/// No finite energy is higher, with room for rounding.
+pub(crate) fn ceiling(model: &Model) -> f64 {
+    let size = |range: CostRange| range.max.max(-range.min).max(0.0);
+    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+    let edge = size(model.weight_range()) * size(model.pairwise().range(model.label_count()));
+    let factors = model.factors().iter().map(|factor| size(factor.range()));
+    let label_costs = model
+        .label_costs()
+        .iter()
+        .map(|term| term.cost)
+        .filter(|cost| cost.is_finite());
+    let unaries = size(model.unary().range()) * model.variable_count() as f64;
+    2.0 * (factors.chain(label_costs).sum::<f64>()
+        + edge * edges as f64
+        + unaries
+        + model.constant().abs())
 }
 
 /// A sum that is at most the true one, and at most what the model makes of it in rounding its own.

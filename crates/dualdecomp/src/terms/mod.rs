@@ -27,7 +27,7 @@ use std::ops::Range;
 
 use mrf_core::{Costs, Label, LabelSets, Model};
 
-pub(crate) use bound::sum_below;
+pub(crate) use bound::{ceiling, sum_below};
 pub(crate) use factors::distinct;
 pub(crate) use queries::Form;
 pub(crate) use table::{least_in_columns, least_in_rows};

@@ -1,6 +1,6 @@
 //! How large a model's costs are.
 
-use mrf_core::{CostRange, Model, sample_places, scattered};
+use mrf_core::{sample_places, scattered};
 
 use crate::terms::Terms;
 
@@ -37,22 +37,4 @@ pub(super) fn unit(terms: &Terms) -> f64 {
     differences
         .get(differences.len() / 4)
         .map_or(1.0, |difference| 2.0 * difference.abs().min(1e280))
-}
-
-/// No finite energy is higher, with room for rounding.
-pub(super) fn ceiling(model: &Model) -> f64 {
-    let size = |range: CostRange| range.max.max(-range.min).max(0.0);
-    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
-    let edge = size(model.weight_range()) * size(model.pairwise().range(model.label_count()));
-    let factors = model.factors().iter().map(|factor| size(factor.range()));
-    let label_costs = model
-        .label_costs()
-        .iter()
-        .map(|term| term.cost)
-        .filter(|cost| cost.is_finite());
-    let unaries = size(model.unary().range()) * model.variable_count() as f64;
-    2.0 * (factors.chain(label_costs).sum::<f64>()
-        + edge * edges as f64
-        + unaries
-        + model.constant().abs())
 }

@@ -10,9 +10,9 @@ use super::parts::{Kind, Parts, Scratch};
 use crate::general::Ascent;
 use crate::lanes::Lanes;
 use crate::rounding::Rounding;
-use crate::terms::sum_below;
 use crate::terms::vector::{INFINITY, defined, first_least, sum_down, update};
-use magnitudes::{ceiling, unit};
+use crate::terms::{ceiling, sum_below};
+use magnitudes::unit;
 
 /// The fewest and the most iterations of one step of the opening, and the most of all steps.
 const OPENING: [usize; 3] = [4, 32, 1024];

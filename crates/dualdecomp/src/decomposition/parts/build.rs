@@ -9,20 +9,28 @@ use crate::decomposition::custom::Custom;
 use crate::decomposition::schedule::{BATCH_WORK, Schedule};
 use crate::decomposition::{Decomposition, Split, tree};
 use crate::general::Ascent;
+use crate::rounding::Poll;
 use crate::terms::Terms;
 use crate::terms::vector::least;
 
 impl Parts {
-    /// Also returns a block ascent on the terms that are not replaced.
+    /// Also returns a block ascent on the terms that are not replaced. `None` if `poll` says to stop.
     pub(crate) fn new(
         model: &Model,
         decomposition: &Decomposition,
-    ) -> Result<(Self, Ascent), SolveError> {
+        poll: Poll<'_>,
+    ) -> Result<Option<(Self, Ascent)>, SolveError> {
         let whole = Arc::new(Terms::new(model)?);
         let own = decomposition.own.iter().enumerate();
         let customs = own.map(|(number, own)| Custom::new(number, own, &whole));
         let customs = customs.collect::<Result<Vec<_>, _>>()?;
+        if poll() {
+            return Ok(None);
+        }
         let ascent = Ascent::of(kept_terms(whole, &customs)?)?;
+        if poll() {
+            return Ok(None);
+        }
         let terms = ascent.terms.clone();
 
         let (mut found, mut scopes, mut members) = (Vec::new(), Vec::new(), Vec::new());
@@ -48,6 +56,9 @@ impl Parts {
 
         let listed = found.iter().map(|part| (&scopes[part.1.clone()], part.2));
         let (schedule, order) = Schedule::new(model.variable_count(), listed);
+        if poll() {
+            return Ok(None);
+        }
         let mut degrees = vec![0u32; model.variable_count()];
         scopes.iter().for_each(|&at| degrees[at as usize] += 1);
         let (mut links, mut starts) = (Vec::with_capacity(scopes.len()), vec![(0, 0)]);
@@ -78,7 +89,7 @@ impl Parts {
             starts,
             degrees,
         };
-        Ok((parts, ascent))
+        Ok(Some((parts, ascent)))
     }
 }
 
