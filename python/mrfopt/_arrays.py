@@ -71,7 +71,13 @@ def as_samples(array: Array) -> Array:
 
 
 def picture(name: str, values: ArrayLike) -> tuple[Array, Array | None]:
-    """Samples with a channel axis, and alpha: the last of two or four channels."""
+    """Samples with a channel axis, and alpha."""
+    channels, alpha = channels_and_alpha(name, values)
+    return as_samples(channels), alpha
+
+
+def channels_and_alpha(name: str, values: ArrayLike) -> tuple[Array, Array | None]:
+    """Values with a channel axis, and alpha: the last of two or four channels."""
     array = numbers(name, values)
     if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] > 4):
         raise ValueError(
@@ -80,8 +86,8 @@ def picture(name: str, values: ArrayLike) -> tuple[Array, Array | None]:
         )
     array = np.atleast_3d(array)
     if array.shape[2] in (2, 4):
-        return as_samples(array[..., :-1]), array[..., -1]
-    return as_samples(array), None
+        return array[..., :-1], array[..., -1]
+    return array, None
 
 
 def whole_numbers(

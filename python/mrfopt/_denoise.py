@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _control, _native
+from ._narrowing import Narrowed, is_wide
 from ._solution import Solution, from_row
 
 
@@ -89,16 +90,23 @@ def denoise(
     >>> bool(np.std(mrfopt.denoise(noisy) - clean) < 8)
     True
     """
-    samples, alpha = _arrays.picture("image", image)
+    values, alpha = _arrays.channels_and_alpha("image", image)
     given = np.asarray(image)
-    holes = None if mask is None else _holes(mask, samples.shape[:2])
+    holes = None if mask is None else _holes(mask, values.shape[:2])
+    narrowed = Narrowed(values, holes) if is_wide(values.dtype) else None
+    samples = narrowed.samples if narrowed else _arrays.as_samples(values)
+    unit = narrowed.unit if narrowed else 1.0
     if holes is not None and samples.dtype.kind == "f":
         samples = np.where(holes[..., None], np.float32(0), samples)
+    if noise is not None and noise > 0:
+        noise = float(noise) / unit
     settings = _control.of_job(time_limit, max_iterations, gap, threads, callback)
     restored, row, found_noise = _native.denoise(
         samples, holes, noise, strength, settings
     )
-    if given.dtype.kind in "biu" and restored.dtype.kind == "f":
+    if narrowed:
+        restored = narrowed.widen(restored)
+    elif given.dtype.kind in "biu" and restored.dtype.kind == "f":
         restored = np.rint(restored)
     restored = restored.astype(given.dtype, copy=False)
     if alpha is not None:
@@ -109,4 +117,4 @@ def denoise(
     solution = from_row(row)
     if given.ndim == 2:
         solution.labels = solution.labels[..., 0]
-    return Denoised(restored, solution, found_noise)
+    return Denoised(restored, solution, found_noise * unit)

@@ -75,3 +75,45 @@ def test_a_mask_must_say_which_pixels_are_holes():
         mrfopt.denoise(NOISY, np.zeros(CLEAN.shape, np.uint8))
     with pytest.raises(ValueError, match="mask has shape"):
         mrfopt.denoise(NOISY, np.zeros((32, 128), bool))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("dtype", "origin", "unit"),
+    [
+        ("f8", 1e12, 1),
+        ("f8", 0, 1e300),
+        ("f8", 0, 1e-300),
+        ("i8", -(2**62), 1),
+        ("u8", 2**64 - 300, 1),
+    ],
+)
+def test_denoise_takes_values_of_any_size(dtype, origin, unit):
+    origin = np.array(origin, dtype)
+    image = NOISY.astype(dtype) * unit + origin
+    for noise in [None, 12 * unit]:
+        found = mrfopt.denoise(image, noise=noise, full_output=True)
+        assert np.abs((found.image - origin) / unit - CLEAN).mean() < 3
+        assert found.noise / unit == pytest.approx(12, abs=1.5)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "u4", "i8", "f4", "f8"])
+def test_only_holes_change_at_strength_zero(dtype):
+    image = np.random.default_rng(2).uniform(0, 2e9, CLEAN.shape).astype(dtype)
+    mask = np.eye(64, dtype=bool)
+    assert np.array_equal(mrfopt.denoise(image, strength=0), image)
+    assert np.array_equal(mrfopt.denoise(image, mask, strength=0) != image, mask)
+
+
+@pytest.mark.parametrize("far", [-9999, -1e6, 1e5, -3.4e38])
+def test_a_far_value_stays_and_spoils_nothing(far):
+    image = NOISY / 255
+    image[0, 0] = far
+    restored = mrfopt.denoise(image)
+    assert restored[0, 0] == far
+    assert np.std((restored * 255 - CLEAN).flat[1:]) < 4
+
+
+def test_a_value_beyond_all_scale_is_named():
+    with pytest.raises(ValueError, match=r"holds -1e\+308.*mask it"):
+        mrfopt.denoise(np.where(np.eye(64), -1e308, NOISY))

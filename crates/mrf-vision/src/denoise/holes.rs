@@ -3,6 +3,8 @@
 //! OpenCV's masks are white at the holes and Middlebury's are black, so the tone is worked out from
 //! the files, and refused where they leave doubt.
 
+use mrf_core::sample_places;
+
 use super::NoisyError;
 use crate::samples::range;
 use crate::scribbles::align;
@@ -28,7 +30,7 @@ pub struct Holes {
 
 impl Holes {
     /// Reads the `mask` of `image`. Unless a `tone` is given, the holes are its strokes, or the rarer
-    /// of its two tones.
+    /// of its two tones. A copy of the picture takes no `tone`.
     pub fn find(
         mask: ImageFile,
         image: &ImageFile,
@@ -48,8 +50,18 @@ impl Holes {
             .count();
         let is_drawing =
             mask.alpha.is_none() && (blends > shades.len() / 10 || has_colour(mask.image()));
-        if is_drawing && tone.is_none() {
-            let strokes = Scribbles::find(mask, image).map_err(NoisyError::Strokes)?;
+        let is_copy = mask.alpha.is_none() && follows_picture(&shades, image.image());
+        if is_copy && tone.is_some() {
+            return Err(NoisyError::ToneOfCopy);
+        }
+        if (is_drawing || is_copy) && tone.is_none() {
+            let strokes = Scribbles::find(mask, image).map_err(|error| match error {
+                ScribbleError::NoStrokes if is_copy => NoisyError::BlankCopy,
+                ScribbleError::SeeThroughStrokes => NoisyError::ChangedCopy,
+                _ if is_copy => NoisyError::ChangedCopy,
+                ScribbleError::NoCanvas => NoisyError::NoBackground,
+                error => NoisyError::Strokes(error),
+            })?;
             let pixels = strokes.marks().iter().map(|&class| class > 0).collect();
             return Ok(Self { pixels, tone });
         }
@@ -85,6 +97,30 @@ fn shades(mask: &ImageFile) -> Vec<f32> {
         };
     }
     shades
+}
+
+/// Whether the mask's gentle changes are many, and go the way of the picture's. They do in a copy,
+/// even one that is compressed or of another depth; in any other mask about half of them do.
+fn follows_picture(shades: &[f32], image: &Image) -> bool {
+    /// Pixels this far apart are compared, as compression removes finer detail.
+    const REACH: usize = 5;
+    const FEWEST_CHANGES: usize = 32;
+    let brightness = |pixel: usize| {
+        let samples = pixel * image.channels()..(pixel + 1) * image.channels();
+        samples.map(|at| image.samples().get(at)).sum::<f32>()
+    };
+    let (mut pairs, mut gentle, mut alike) = (0, 0, 0);
+    for pixel in sample_places(shades.len(), 4096).filter(|&pixel| pixel >= REACH) {
+        let change = shades[pixel] - shades[pixel - REACH];
+        pairs += 1;
+        if change != 0.0 && change.abs() < 0.5 {
+            gentle += 1;
+            alike += usize::from(
+                change.signum() * (brightness(pixel) - brightness(pixel - REACH)) > 0.0,
+            );
+        }
+    }
+    gentle >= FEWEST_CHANGES.max(pairs / 8) && 3 * alike > 2 * gentle
 }
 
 fn has_colour(image: &Image) -> bool {

@@ -3,9 +3,12 @@
 //! Colour is split into brightness and two differences, which are smoother than it. Their axes are
 //! orthogonal, so noise that is independent in red, green and blue is so in them.
 
+use std::ops::RangeInclusive;
+
 use mrf_core::{Label, Workers, vectorized};
 
-use super::Frame;
+use super::outliers::levelled_range;
+use super::{Frame, NoisyError};
 use crate::samples::{nearest_integer, range};
 use crate::{Image, Sample, Samples, with_samples};
 
@@ -21,12 +24,14 @@ pub(super) struct Levels {
     lowest: f32,
     step: f32,
     top: f32,
+    /// Samples outside these limits stand at them in the energy.
+    limits: RangeInclusive<f32>,
 }
 
 impl Levels {
-    /// The levels span the known samples: no optimum lies beyond them.
-    pub(super) fn of(image: &Image, frame: &Frame) -> Self {
-        let (lowest, highest) = with_samples!(image.samples(), samples => match frame.has_holes {
+    /// The levels span the known samples, but for far ones: no optimum lies beyond them.
+    pub(super) fn of(image: &Image, frame: &Frame) -> Result<Self, NoisyError> {
+        let known = with_samples!(image.samples(), samples => match frame.has_holes {
             false => range(samples),
             true => {
                 let pixels = samples.chunks_exact(image.channels()).zip(frame.inside(&frame.known));
@@ -34,6 +39,10 @@ impl Levels {
                 known.fold((f32::MAX, f32::MIN), |all, own| (all.0.min(own.0), all.1.max(own.1)))
             }
         });
+        let (lowest, highest) = match image.samples() {
+            Samples::F32(samples) => levelled_range(samples, frame, known)?,
+            _ => known,
+        };
         let span = f64::from(highest) - f64::from(lowest);
         let step = match image.samples() {
             Samples::F32(_) if span > 0.0 => {
@@ -41,12 +50,13 @@ impl Levels {
             }
             _ => 1.0,
         };
-        Self {
+        Ok(Self {
             is_colour: image.channels() == 3,
             lowest,
             step,
             top: (span / f64::from(step)).round() as f32,
-        }
+            limits: lowest..=highest,
+        })
     }
 
     pub(super) fn is_chroma(&self, plane: usize) -> bool {
@@ -102,9 +112,28 @@ impl Levels {
     }
 
     /// The picture of `labels`, which has a level for each of the samples of `like`.
-    pub(super) fn image(&self, like: &Image, labels: &[Label], workers: Workers) -> Image {
-        let samples: Samples =
+    ///
+    /// Levels round floats, so known pixels are copied if they are pinned or beyond the limits.
+    pub(super) fn image(
+        &self,
+        like: &Image,
+        labels: &[Label],
+        frame: &Frame,
+        is_pinned: bool,
+        workers: Workers,
+    ) -> Image {
+        let mut samples: Samples =
             with_samples!(like.samples(), old => self.samples(old, labels, workers).into());
+        if let (Samples::F32(new), Samples::F32(old)) = (&mut samples, like.samples()) {
+            let pixels = new
+                .chunks_exact_mut(like.channels())
+                .zip(old.chunks_exact(like.channels()));
+            for ((new, old), &known) in pixels.zip(frame.inside(&frame.known)) {
+                if known != 0 && (is_pinned || old.iter().any(|v| !self.limits.contains(v))) {
+                    new.copy_from_slice(old);
+                }
+            }
+        }
         Image::new(like.shape(), like.channels(), samples)
             .and_then(|image| image.with_spacing(like.spacing()))
             .expect("the samples lie between those of a valid image")

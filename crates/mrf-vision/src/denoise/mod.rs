@@ -18,6 +18,7 @@ mod levels;
 mod moves;
 mod noise;
 mod options;
+mod outliers;
 mod plane;
 mod weights;
 
@@ -63,7 +64,7 @@ impl<'a> Restoration<'a> {
             (rows * columns).saturating_mul(PIXEL_BYTES + SAMPLE_BYTES * image.channels()),
         )?;
         let frame = Frame::new(rows, columns, holes)?;
-        let levels = Levels::of(image, &frame);
+        let levels = Levels::of(image, &frame)?;
         let planes = workers.map(0..image.channels(), |plane| {
             let mut observed = levels.plane(image, plane, &frame);
             let noise = match options.noise {
@@ -80,8 +81,8 @@ impl<'a> Restoration<'a> {
             .enumerate()
             .map(|(plane, noise)| noise / levels.gain(plane));
         let largest = in_samples.clone().fold(0.0, f32::max);
-        let noise =
-            (in_samples.map(|noise| noise * noise).sum::<f32>() / noises.len() as f32).sqrt();
+        let variances = in_samples.map(|noise| f64::from(noise).powi(2));
+        let noise = (variances.sum::<f64>() / noises.len() as f64).sqrt() as f32;
         let weights = weights::of_edges(
             &observed,
             &levels,
@@ -135,6 +136,11 @@ impl<'a> Restoration<'a> {
                 pixel[plane] = level as Label;
             }
         }
-        (self.levels.image(self.image, &labels, workers), labels)
+        let is_pinned = self.planes.iter().all(|plane| plane.is_pinned);
+        let frame = &self.planes[0].terms.frame;
+        let image = self
+            .levels
+            .image(self.image, &labels, frame, is_pinned, workers);
+        (image, labels)
     }
 }

@@ -4,6 +4,7 @@ use mrf_core::memory::OutOfMemory;
 
 use crate::ScribbleError;
 use crate::options::{OptionError, check_range};
+use crate::scribbles::size;
 
 /// How much is smoothed away.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,8 +44,14 @@ pub enum NoisyError {
     #[error("denoising takes a picture, not a volume")]
     Volume,
     /// The mask is not of the picture's size.
-    #[error("the mask has the shape {mask:?}, but the picture has {image:?}")]
+    #[error("the mask is {} pixels, but the picture is {}", size(.mask), size(.image))]
     MaskShape { mask: Vec<usize>, image: Vec<usize> },
+    /// A hole would be filled from a sample that looks like a no-data value.
+    #[error(
+        "the value at row {row}, column {column} is far from the rest of the picture, and would spread \
+         into the hole beside it; mask it too, with any others like it"
+    )]
+    OutlierAtHole { row: usize, column: usize },
     /// Nothing is known.
     #[error("the mask marks every pixel as a hole, so there is nothing to fill them from")]
     AllHoles,
@@ -56,6 +63,28 @@ pub enum NoisyError {
     /// The mask is neither of two tones nor a drawing.
     #[error("the mask is not black and white, and no strokes were found on it: {0}")]
     Strokes(ScribbleError),
+    /// The mask has many shades, and nothing that strokes could be drawn on.
+    #[error(
+        "the mask is not black and white, nor strokes on a plain background or on an exact copy of \
+         the picture; draw the holes in white on black, or on a transparent layer"
+    )]
+    NoBackground,
+    /// The mask is the picture itself.
+    #[error("the mask is a copy of the picture with no strokes on it")]
+    BlankCopy,
+    /// The mask is a copy of the picture that differs from it by more than solid strokes.
+    #[error(
+        "the mask is a copy of the picture, but its strokes cannot be told from other changes, such \
+         as JPEG makes; paint with an opaque brush on the original and save it as PNG, or draw on \
+         a transparent layer"
+    )]
+    ChangedCopy,
+    /// A tone was given for a mask whose tones are those of the picture.
+    #[error(
+        "the mask is a copy of the picture, so its white and black do not mark holes; give no tone, \
+         and its strokes are the holes"
+    )]
+    ToneOfCopy,
     /// The picture is too large for this machine.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),

@@ -64,7 +64,7 @@ pub enum ScribbleError {
 }
 
 /// Width first, as image editors and NIfTI tools show it.
-fn size(shape: &[usize]) -> String {
+pub(crate) fn size(shape: &[usize]) -> String {
     let sizes: Vec<_> = shape.iter().rev().map(usize::to_string).collect();
     sizes.join(" x ")
 }

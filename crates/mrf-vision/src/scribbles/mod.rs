@@ -16,6 +16,7 @@ mod zero;
 
 use canvas::Canvas;
 pub use error::ScribbleError;
+pub(crate) use error::size;
 use layer::Layer;
 
 use crate::{ImageFile, Legend, Paint};

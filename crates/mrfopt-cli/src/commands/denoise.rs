@@ -37,11 +37,11 @@ pub(crate) struct Arguments {
     output: PathBuf,
 
     /// The standard deviation of the noise, in the picture's own values [default: estimated]
-    #[arg(long, value_name = "SIGMA")]
+    #[arg(long, value_name = "SIGMA", value_parser = single)]
     noise: Option<f32>,
 
     /// Smooth as if the noise were X times as strong; at 0 only the holes change
-    #[arg(long, value_name = "X", default_value_t = DenoiseOptions::default().strength)]
+    #[arg(long, value_name = "X", value_parser = single, default_value_t = DenoiseOptions::default().strength)]
     strength: f32,
 
     #[command(flatten)]
@@ -54,6 +54,13 @@ enum HoleTone {
     White,
     /// As in the Middlebury benchmark
     Black,
+}
+
+/// A number, which must not turn infinite for lack of range.
+fn single(text: &str) -> anyhow::Result<f32> {
+    let (narrow, wide): (f32, f64) = (text.parse()?, text.parse()?);
+    anyhow::ensure!(narrow.is_finite() == wide.is_finite(), "it is too large");
+    Ok(narrow)
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
@@ -108,9 +115,10 @@ fn find_holes(mask: &Path, image: &ImageFile, tone: Option<HoleTone>) -> anyhow:
         HoleTone::Black => Tone::Black,
     });
     Holes::find(ImageFile::read(mask)?, image, tone).map_err(|error| match error {
-        NoisyError::UnclearTone { .. } | NoisyError::Strokes(_) => {
+        NoisyError::UnclearTone { .. } => {
             anyhow!("{error}; give --holes white or --holes black")
         }
+        NoisyError::ToneOfCopy => anyhow!("{error} (leave out --holes)"),
         error => error.into(),
     })
 }

@@ -243,13 +243,24 @@ fn denoise_refuses_bad_input() {
         (
             "-o mask.png --mask truth.png",
             1,
-            "the mask has the shape [160, 240]",
+            "the mask is 240 x 160 pixels, but the picture is 180 x 120",
         ),
         (
             "-o mask.png --mask halves.png",
             1,
             "give --holes white or --holes black",
         ),
+        (
+            "-o mask.png --mask noisy.png --holes white",
+            1,
+            "leave out --holes",
+        ),
+        (
+            "-o mask.png --mask noisy.png",
+            1,
+            "copy of the picture with no strokes",
+        ),
+        ("-o mask.png --strength 1e308", 2, "'1e308'"),
         ("-o mask.png --strength 1000", 2, "`strength` is 1000"),
     ] {
         folder.fail(&format!("denoise noisy.png {arguments}"), status, cause);

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use mrfopt::vision::denoise::{Direction, Estimate, Holes, Restoration, Tone};
+use mrfopt::vision::denoise::{Direction, Estimate, Holes, NoisyError, Restoration, Tone};
 use mrfopt::vision::{Image, ImageFile, Sample, with_samples};
 use mrfopt::{Control, DenoiseOptions, Denoised, Stop, Workers, denoise};
 
@@ -238,7 +238,7 @@ fn bad_input_is_refused() {
     let volume = Image::new(&[2, 2, 1], 1, vec![0u8; 4]).unwrap();
     for (image, holes, noise, cause) in [
         (&picture, &[true; 4][..], 1.0, "every pixel"),
-        (&picture, &[false; 3], 1.0, "the mask has the shape"),
+        (&picture, &[false; 3], 1.0, "the mask is 3 pixels"),
         (&picture, &[false; 4], f32::NAN, "`noise` is NaN"),
         (&volume, &[false; 4], 1.0, "not a volume"),
     ] {
@@ -248,5 +248,63 @@ fn bad_input_is_refused() {
         };
         let error = denoise(image, Some(holes), &options, &mut Control::new()).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn known_floats_are_exact_at_strength_zero() {
+    let (image, holes) = (image::<f32>(&scene(3, 10.0), 0.37), scratches());
+    let options = DenoiseOptions {
+        strength: 0.0,
+        ..DenoiseOptions::default()
+    };
+    let mended = denoise(&image, Some(&holes), &options, &mut Control::new()).unwrap();
+    let (before, after) = (values(&image), values(&mended.image));
+    assert!((0..before.len()).all(|at| holes[at / 3] || before[at] == after[at]));
+    assert!(before != after);
+}
+
+#[test]
+fn far_values_stay_and_do_not_spoil_the_rest() {
+    let clean = scene(1, 0.0);
+    for (far, count) in [(-1e7, 1), (f32::MIN, 60 * SHAPE[1]), (1e12, 3)] {
+        let mut noisy = scene(1, 10.0);
+        noisy[..count].fill(far);
+        let image = image::<f32>(&noisy, 1.0);
+        let found = values(&restored(&image, None, Control::new()).image);
+        assert_eq!(found[..count], noisy[..count]);
+        let squares = (count..clean.len()).map(|at| (found[at] - clean[at]).powi(2));
+        assert!(squares.sum::<f32>() < 16.0 * (clean.len() - count) as f32);
+
+        let holes = Vec::from_iter((0..clean.len()).map(|at| at == count));
+        let error = denoise(
+            &image,
+            Some(&holes),
+            &DenoiseOptions::default(),
+            &mut Control::new(),
+        );
+        assert!(error.unwrap_err().to_string().contains("mask it too"));
+    }
+}
+
+#[test]
+fn a_copy_of_the_picture_is_never_thresholded() {
+    let noisy = scene(3, 15.0);
+    let find = |damage: f32, tone| {
+        let mut copy = Vec::from_iter(
+            (0..noisy.len()).map(|at| noisy[at] + damage * (random(at + 999_999) - 0.5)),
+        );
+        copy.as_chunks_mut().0[..5 * SHAPE[1]].fill([255.0, 0.0, 0.0]);
+        let [mask, picture] = [&copy, &noisy].map(|v| ImageFile::from(image::<u8>(v, 1.0)));
+        Holes::find(mask, &picture, tone)
+    };
+    let holes = find(0.0, None).unwrap().pixels;
+    assert!((0..holes.len()).all(|at| holes[at] == (at < 5 * SHAPE[1])));
+    assert!(matches!(find(60.0, None), Err(NoisyError::ChangedCopy)));
+    for damage in [0.0, 60.0] {
+        assert!(matches!(
+            find(damage, Some(Tone::White)),
+            Err(NoisyError::ToneOfCopy)
+        ));
     }
 }
