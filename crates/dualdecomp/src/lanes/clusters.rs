@@ -59,7 +59,7 @@ pub(super) fn mended(model: &Model, labels: &[Label]) -> Option<Vec<Label>> {
     });
     let mut mended = labels.to_vec();
     for (root, sums) in costs {
-        mended[root] = first_least(sums.into_iter()).1 as Label;
+        mended[root] = first_least(sums).1 as Label;
     }
     for (variable, &root) in roots.iter().enumerate().filter(|(_, root)| is_cut[**root]) {
         mended[variable] = mended[root];
