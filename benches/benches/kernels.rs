@@ -1,7 +1,7 @@
 //! One thread's time for each stage of a cut, on the bundled photo and a synthetic volume; and the
 //! memory traffic of message passing beside the most that the machine gives.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use criterion::{Criterion, Throughput};
@@ -87,24 +87,24 @@ fn traffic(criterion: &mut Criterion) -> anyhow::Result<()> {
                 }
             });
         });
-        let mut control = Control::new().threads(threads);
-        let (mut dual, mut run) = (
-            Dual::new(model.clone(), Trws::default()),
-            control.start("trws", &model)?,
-        );
-        let state = dual.state(&mut run)?.context("nothing interrupts it")?;
-        // The median of single iterations leaves out the few that label.
+        // Each sample starts afresh, and its median leaves out the few iterations that label.
+        let iteration = || -> anyhow::Result<Duration> {
+            let mut control = Control::new().threads(threads);
+            let mut run = control.start("trws", &model)?;
+            let mut dual = Dual::new(model.clone(), Trws::default());
+            let state = dual.state(&mut run)?.context("nothing interrupts it")?;
+            let mut times = Vec::new();
+            for _ in 0..8 {
+                let start = Instant::now();
+                state.step(&mut run)?;
+                times.push(start.elapsed());
+            }
+            times.sort();
+            Ok(times[times.len() / 2])
+        };
         group.bench_function(format!("trws/{threads}"), |timer| {
-            timer.iter_custom(|count| {
-                let mut step = |_| {
-                    let start = Instant::now();
-                    state.step(&mut run).expect("the model fits in memory");
-                    start.elapsed()
-                };
-                let mut times = Vec::from_iter((0..count).map(&mut step));
-                times.sort();
-                times[times.len() / 2] * count as u32
-            });
+            timer
+                .iter_custom(|count| iteration().expect("the model fits in memory") * count as u32);
         });
     }
     Ok(())
