@@ -15,18 +15,11 @@ pub(crate) enum Guess {
 impl Guess {
     fn labels(self, model: &Model) -> Result<Vec<Label>, SolveError> {
         let sets = model.label_sets();
-        let position = |variable| match self {
-            Self::Cheapest => {
-                let costs = sets.span(variable).map(|index| model.unary().get(index));
-                let cheapest = costs.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
-                cheapest.map_or(0, |(position, _)| position)
-            }
-            Self::Lowest => 0,
-            Self::Highest => sets.count(variable) - 1,
-        };
-        let label = |variable| match model.is_masked(variable) {
-            true => 0,
-            false => sets.label(variable, position(variable)),
+        let label = |variable| match self {
+            _ if model.is_masked(variable) => 0,
+            Self::Cheapest => model.cheapest_label(variable),
+            Self::Lowest => sets.label(variable, 0),
+            Self::Highest => sets.label(variable, sets.count(variable) - 1),
         };
         let mut labels = memory::with_capacity(model.variable_count())?;
         labels.extend((0..model.variable_count()).map(label));
