@@ -2,7 +2,7 @@
 
 use super::figures;
 use crate::bench::cell::Cell;
-use crate::bench::results::Results;
+use crate::bench::results::{Instance, Results};
 use crate::bench::statistics::geometric_mean;
 use crate::table::Table;
 
@@ -12,6 +12,21 @@ fn quotient(first: Option<f64>, second: Option<f64>) -> String {
 
 fn energy(cell: &Cell<'_>) -> Option<f64> {
     cell.median(|run| run.energy)
+}
+
+/// Each pair of `ratios` on each instance that both take.
+pub(super) fn pairs(results: &Results) -> Vec<(&Instance, &[String; 2], [Cell<'_>; 2])> {
+    let mut pairs = Vec::new();
+    for instance in &results.instances {
+        for pair in &results.comparisons.ratios {
+            if let [Some(first), Some(second)] =
+                pair.each_ref().map(|name| results.cell(instance, name))
+            {
+                pairs.push((instance, pair, [first, second]));
+            }
+        }
+    }
+    pairs
 }
 
 /// A column for each solver. The quickest to the best energy is stressed.
@@ -51,7 +66,7 @@ pub(super) fn overview(results: &Results) -> Table {
     table
 }
 
-/// Each pair of `ratios` on each instance that both take.
+/// Time, energy and memory of the [`pairs`].
 pub(super) fn duels(results: &Results) -> Table {
     let columns = [
         "First",
@@ -67,25 +82,18 @@ pub(super) fn duels(results: &Results) -> Table {
         &["Instance", "First / second"],
         &columns,
     );
-    for instance in &results.instances {
-        for pair in &results.comparisons.ratios {
-            let [Some(first), Some(second)] =
-                pair.each_ref().map(|name| results.cell(instance, name))
-            else {
-                continue;
-            };
-            table.rows.push(vec![
-                instance.name.clone(),
-                pair.join(" / "),
-                first.time_or_outcome(),
-                second.time_or_outcome(),
-                quotient(first.seconds(), second.seconds()),
-                figures::energy(energy(&second)),
-                figures::excess(energy(&second), energy(&first)),
-                figures::bytes(first.peak_bytes()),
-                figures::bytes(second.peak_bytes()),
-            ]);
-        }
+    for (instance, pair, [first, second]) in pairs(results) {
+        table.rows.push(vec![
+            instance.name.clone(),
+            pair.join(" / "),
+            first.time_or_outcome(),
+            second.time_or_outcome(),
+            quotient(first.seconds(), second.seconds()),
+            figures::energy(energy(&second)),
+            figures::excess(energy(&second), energy(&first)),
+            figures::bytes(first.peak_bytes()),
+            figures::bytes(second.peak_bytes()),
+        ]);
     }
     table
 }
@@ -103,35 +111,28 @@ pub(super) fn bounds(results: &Results) -> Table {
         "Ratio",
     ];
     let mut table = Table::new("Time to a bound", &["Instance", "First / second"], &columns);
-    for instance in &results.instances {
-        for pair in &results.comparisons.ratios {
-            let [Some(first), Some(second)] =
-                pair.each_ref().map(|name| results.cell(instance, name))
-            else {
-                continue;
-            };
-            let [goal, bound] = [&first, &second].map(|cell| cell.median(|run| run.lower_bound));
-            let shortfall = |bound: Option<f64>| {
-                goal.zip(bound)
-                    .map(|(goal, bound)| (goal - bound) / goal.abs())
-            };
-            let arrival = second.median(|run| {
-                let is_near = |bound| shortfall(bound).is_some_and(|share| share <= NEAR);
-                let point = run.trace.iter().find(|point| is_near(point.2))?;
-                Some(run.seconds? - run.solve? + point.0)
-            });
-            table.rows.push(vec![
-                instance.name.clone(),
-                pair.join(" / "),
-                first.time_or_outcome(),
-                figures::energy(goal),
-                shortfall(bound).map_or(figures::NONE.into(), |share| format!("{share:.1e}")),
-                figures::time(arrival),
-                quotient(first.seconds(), arrival),
-                second.time_or_outcome(),
-                quotient(first.seconds(), second.seconds()),
-            ]);
-        }
+    for (instance, pair, [first, second]) in pairs(results) {
+        let [goal, bound] = [&first, &second].map(|cell| cell.median(|run| run.lower_bound));
+        let shortfall = |bound: Option<f64>| {
+            goal.zip(bound)
+                .map(|(goal, bound)| (goal - bound) / goal.abs())
+        };
+        let arrival = second.median(|run| {
+            let is_near = |bound| shortfall(bound).is_some_and(|share| share <= NEAR);
+            let point = run.trace.iter().find(|point| is_near(point.2))?;
+            Some(run.seconds? - run.solve? + point.0)
+        });
+        table.rows.push(vec![
+            instance.name.clone(),
+            pair.join(" / "),
+            first.time_or_outcome(),
+            figures::energy(goal),
+            shortfall(bound).map_or(figures::NONE.into(), |share| format!("{share:.1e}")),
+            figures::time(arrival),
+            quotient(first.seconds(), arrival),
+            second.time_or_outcome(),
+            quotient(first.seconds(), second.seconds()),
+        ]);
     }
     table
 }

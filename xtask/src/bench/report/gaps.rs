@@ -1,5 +1,6 @@
 //! How much of one solver's gap another closes.
 
+use super::duels::pairs;
 use super::figures;
 use crate::bench::results::Results;
 use crate::table::Table;
@@ -18,35 +19,28 @@ pub(super) fn gaps(results: &Results) -> Table {
         &["Instance", "First / second"],
         &columns,
     );
-    for instance in &results.instances {
-        for pair in &results.comparisons.ratios {
-            let [Some(first), Some(second)] =
-                pair.each_ref().map(|name| results.cell(instance, name))
-            else {
-                continue;
-            };
-            let solver = results
-                .solvers
-                .iter()
-                .find(|solver| solver.label == pair[1]);
-            let best = solver.and_then(|solver| results.best_energy(instance, solver));
-            let [from, to] = [&first, &second].map(|cell| cell.median(|run| run.lower_bound));
-            let closed = match (from, to, best) {
-                (Some(from), Some(to), Some(best)) if from < best => {
-                    format!("{:.1}%", 100.0 * (to - from) / (best - from))
-                }
-                _ => figures::NONE.into(),
-            };
-            table.rows.push(vec![
-                instance.name.clone(),
-                pair.join(" / "),
-                figures::energy(best),
-                figures::energy(from),
-                figures::energy(to),
-                closed,
-                second.time_or_outcome(),
-            ]);
-        }
+    for (instance, pair, [first, second]) in pairs(results) {
+        let solver = results
+            .solvers
+            .iter()
+            .find(|solver| solver.label == pair[1]);
+        let best = solver.and_then(|solver| results.best_energy(instance, solver));
+        let [from, to] = [&first, &second].map(|cell| cell.median(|run| run.lower_bound));
+        let closed = match (from, to, best) {
+            (Some(from), Some(to), Some(best)) if from < best => {
+                format!("{:.1}%", 100.0 * (to - from) / (best - from))
+            }
+            _ => figures::NONE.into(),
+        };
+        table.rows.push(vec![
+            instance.name.clone(),
+            pair.join(" / "),
+            figures::energy(best),
+            figures::energy(from),
+            figures::energy(to),
+            closed,
+            second.time_or_outcome(),
+        ]);
     }
     table
 }
