@@ -1,7 +1,8 @@
 //! Messages that are kept from one solve to the next.
 
+use mrf_core::interrupted::{Guess, give_up};
 use mrf_core::ndarray::ArrayD;
-use mrf_core::{Control, EnergyTracker, Model, Run, Solution, SolveError, State, Stop};
+use mrf_core::{Control, Model, Run, Solution, SolveError, State};
 
 use crate::Trws;
 use crate::general::{General, Options};
@@ -67,7 +68,7 @@ impl Dual {
         if let Some(state) = self.state(&mut run)? {
             return run.iterate(&model, state);
         }
-        give_up(&model, run)
+        give_up(&model, [], &[Guess::Cheapest], None, run)
     }
 
     /// The state for a caller that does the steps itself; `None` if `run` was interrupted.
@@ -154,13 +155,4 @@ impl Dual {
         };
         Ok(general.map(|general| Engine::General(Box::new(general))))
     }
-}
-
-/// Ends a run that was interrupted before it had a dual.
-pub(crate) fn give_up(model: &Model, mut run: Run<'_>) -> Result<Solution, SolveError> {
-    let labels = model.cheapest_labels(run.workers())?;
-    let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
-    run.report(energy, None);
-    let stop = run.interruption().unwrap_or(Stop::Cancelled);
-    Ok(run.finish(model, labels, energy, stop))
 }

@@ -20,12 +20,11 @@
 
 mod energy;
 mod grid;
-mod interrupted;
 mod moves;
 mod network;
 mod search;
 
-use mrf_core::{adjacency, powers};
+use mrf_core::{adjacency, interrupted, powers};
 
 pub use grid::GridCut;
 pub use moves::{Expansion, Swap};

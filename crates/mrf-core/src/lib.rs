@@ -31,6 +31,7 @@ mod edge_list;
 mod error;
 mod factor;
 mod grid;
+pub mod interrupted;
 mod labels;
 pub mod memory;
 mod model;

@@ -1,11 +1,11 @@
 //! What both coordinators share: the start from block ascent, and their [`State`].
 
+use mrf_core::interrupted::{Guess, give_up};
 use mrf_core::{Control, Label, Model, Run, Solution, SolveError, State, Step, memory};
 
 use super::judge::Judge;
 use super::parts::Parts;
 use super::{Decomposition, Split};
-use crate::dual::give_up;
 use crate::general::{Ascent, General};
 use crate::lanes::Lanes;
 use crate::terms::Terms;
@@ -99,7 +99,7 @@ pub(super) fn solve<C: Coordinator>(
                 Parts::new(model, decomposition, poll)?
             };
             let Some((parts, ascent)) = built else {
-                return give_up(model, run);
+                return give_up(model, [], &[Guess::Cheapest], None, run);
             };
             if parts.added_terms().next().is_some() {
                 run = run.with_outside_terms(parts.added_terms().all(|custom| custom.is_integer));

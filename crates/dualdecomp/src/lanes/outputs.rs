@@ -88,7 +88,7 @@ impl Lanes {
     pub(crate) fn reparametrized(&mut self) -> Result<Model, SolveError> {
         let (given, model) = (self.given.clone(), self.model.clone());
         let labels = model.label_count();
-        let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+        let edges = model.edge_slots();
         memory::require((edges * labels).saturating_mul((labels + 2) * size_of::<f64>()))?;
         // A graph that was found to be a grid has its edges merged and renumbered.
         let is_regridded = given.as_grid().is_none() && model.as_grid().is_some();

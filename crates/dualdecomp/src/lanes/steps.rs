@@ -85,12 +85,7 @@ impl Lanes {
         if is_last && self.gap() > self.wide_gap() {
             return MAX_DISPUTES;
         }
-        let edges: usize = self
-            .model
-            .weights()
-            .iter()
-            .map(|weights| weights.len())
-            .sum();
+        let edges = self.model.edge_slots();
         let iterations = self.progress.iterations() - self.settled_at;
         let affordable =
             (edges * self.model.label_count() / DISPUTE_WORK).saturating_mul(iterations);

@@ -19,7 +19,7 @@ pub(super) fn has_plain_terms(model: &Model) -> bool {
     let (labels, weights) = (model.label_count(), model.weight_range());
     let (kind, unary) = (model.pairwise().range(labels), model.unary().range());
     let is_moderate = |size: f64| (1e-100..1e100).contains(&size);
-    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+    let edges = model.edge_slots();
     let suits_kernel = || match model.pairwise() {
         Pairwise::PerEdge(_) => false,
         Pairwise::Table(_) => {
@@ -50,7 +50,7 @@ pub(super) fn is_sparse_with_cycles(model: &Model) -> bool {
     let count = model.variable_count();
     let weights = model.weights().iter().flat_map(|weights| weights.iter());
     if weights.filter(|&weight| weight != 0.0).nth(count).is_some() {
-        let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+        let edges = model.edge_slots();
         return count < DENSE_FROM || edges < count * count / 8;
     }
     let (mut trees, mut has_cycle) = (DisjointSets::new(count), false);

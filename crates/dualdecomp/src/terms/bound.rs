@@ -78,7 +78,7 @@ impl Terms {
 /// No finite energy is higher, with room for rounding.
 pub(crate) fn ceiling(model: &Model) -> f64 {
     let size = |range: CostRange| range.max.max(-range.min).max(0.0);
-    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+    let edges = model.edge_slots();
     let edge = size(model.weight_range()) * size(model.pairwise().range(model.label_count()));
     let factors = model.factors().iter().map(|factor| size(factor.range()));
     let label_costs = model

@@ -117,12 +117,7 @@ impl Model {
         let below_zero = |range: CostRange| range.min.min(0.0);
         let lowest_edge =
             (below_zero(weights) * kind.max.max(0.0)).min(below_zero(kind) * weights.max.max(0.0));
-        lowest_edge
-            * self
-                .weights
-                .iter()
-                .map(|weights| weights.len() as f64)
-                .sum::<f64>()
+        lowest_edge * self.edge_slots() as f64
             + below_zero(self.factor_range) * self.factors.len() as f64
     }
 

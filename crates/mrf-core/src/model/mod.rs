@@ -226,6 +226,11 @@ impl Model {
         &self.weights
     }
 
+    /// The number of weights: a graph's edges, or at least those of a grid.
+    pub fn edge_slots(&self) -> usize {
+        self.weights.iter().map(Costs::len).sum()
+    }
+
     /// The terms beyond unary and pairwise ones.
     pub fn factors(&self) -> &[Factor] {
         &self.factors

@@ -114,7 +114,7 @@ fn first_to_take<T>(
 }
 
 fn is_tiny(model: &Model) -> bool {
-    let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+    let edges = model.edge_slots();
     let terms = (model.variable_count() + edges + model.factors().len()) as f64;
     let mut free = (0..model.variable_count()).filter(|&variable| !model.is_masked(variable));
     let grow = |work: f64, variable| {

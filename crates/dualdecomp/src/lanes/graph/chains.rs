@@ -124,7 +124,7 @@ impl Chains {
         model: &Model,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<Option<Self>, OutOfMemory> {
-        let most = model.weights().iter().map(|weights| weights.len()).sum();
+        let most = model.edge_slots();
         let (mut ends, mut places) = (memory::with_capacity(most)?, memory::with_capacity(most)?);
         model.for_each_edge(|edge| {
             if edge.first != edge.second {

@@ -31,7 +31,7 @@ pub(super) struct GraphEngine<T> {
 impl<T: Number> GraphEngine<T> {
     /// The bytes that an engine takes, with its chains. An irregular graph has more slots than edges.
     pub(super) fn memory(model: &Model, chains: Option<&Chains>) -> usize {
-        let edges: usize = model.weights().iter().map(|weights| weights.len()).sum();
+        let edges = model.edge_slots();
         let slots = chains.map_or(edges, Chains::slot_count);
         let records = (slots + model.variable_count()) * record_len(model.label_count());
         (records + 4 * slots) * size_of::<T>() + 16 * (slots + edges + model.variable_count())

@@ -43,7 +43,7 @@ impl<'a> Layout<'a> {
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<Option<Self>, OutOfMemory> {
         let has_tables = matches!(model.pairwise(), Pairwise::PerEdge(_));
-        let slots = super::edge_slots(model);
+        let slots = model.edge_slots();
         let (mut ends, mut weights) =
             (memory::with_capacity(slots)?, memory::with_capacity(slots)?);
         let (mut originals, mut loops) = (Vec::new(), Vec::new());

@@ -19,7 +19,7 @@ mod warm;
 use std::collections::BTreeMap;
 
 use mrf_core::memory::OutOfMemory;
-use mrf_core::{Costs, Label, Model, Run, SolveError};
+use mrf_core::{Label, Model, Run, SolveError};
 
 use super::Kind;
 use super::cycle::{Cycles, Engine, Labelled, Turns};
@@ -34,23 +34,18 @@ use unit::Amount;
 pub(super) use unit::Unit;
 use warm::Warm;
 
-/// At least the number of edges.
-fn edge_slots(model: &Model) -> usize {
-    model.weights().iter().map(Costs::len).sum()
-}
-
 pub(super) fn is_too_large(model: &Model) -> bool {
     let members: usize = model
         .factors()
         .iter()
         .map(|factor| factor.scope().len())
         .sum();
-    edge_slots(model) + members > MAX_EDGES / 2
+    model.edge_slots() + members > MAX_EDGES / 2
 }
 
 /// An estimate of the bytes that moves take.
 pub(super) fn memory(model: &Model) -> usize {
-    let (nodes, edges) = (model.variable_count(), edge_slots(model));
+    let (nodes, edges) = (model.variable_count(), model.edge_slots());
     let amount = if model.is_integer() { 4 } else { 8 };
     let offers = model.label_sets().total() as f64 * (1.0 + edges as f64 / nodes.max(1) as f64);
     let moves = amount * offers as usize + nodes * (36 + 4 * amount) + edges * (40 + 10 * amount);

@@ -59,7 +59,7 @@ impl Unit {
         let mut ceiling = 2.0 * largest.into_iter().chain(factors).fold(0.0, f64::max);
         if weights.forbids || kind.forbids || labels.forbids {
             let others = model.factors().len() + model.label_costs().len();
-            let terms = model.variable_count() + super::edge_slots(model) + others;
+            let terms = model.variable_count() + model.edge_slots() + others;
             ceiling = ceiling * terms as f64 + if ceiling == 0.0 { 1.0 } else { ceiling };
         }
         let lowest = model.lowest_sum();

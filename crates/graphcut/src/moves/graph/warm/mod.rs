@@ -72,7 +72,7 @@ pub(super) fn pays(layout: &Layout<'_>) -> bool {
 
 /// An estimate of the bytes that it takes beyond those of the moves.
 pub(super) fn memory(model: &Model) -> usize {
-    let vectors = 4 * model.variable_count() + super::edge_slots(model);
+    let vectors = 4 * model.variable_count() + model.edge_slots();
     if suits(model) {
         4 * stride(model) * vectors
     } else {

@@ -1,37 +1,44 @@
-//! The answer of a cut that was interrupted.
+//! The answer of a run that was interrupted.
 
-use mrf_core::{
-    EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, memory, relative_gap,
+use crate::{
+    EnergyTracker, Label, Model, Run, Solution, SolveError, Stop, Workers, memory, relative_gap,
 };
 
-/// A labelling that takes no flow to find.
-#[derive(Clone, Copy)]
-pub(crate) enum Guess {
+/// A labelling that takes no search to find.
+#[derive(Debug, Clone, Copy)]
+pub enum Guess {
+    /// Each variable has the label of its least unary cost.
     Cheapest,
+    /// Each variable has its lowest label.
     Lowest,
+    /// Each variable has its highest label.
     Highest,
 }
 
 impl Guess {
-    fn labels(self, model: &Model) -> Result<Vec<Label>, SolveError> {
+    fn labels(self, model: &Model, workers: Workers) -> Result<Vec<Label>, SolveError> {
         let sets = model.label_sets();
         let label = |variable| match self {
+            Self::Highest if !model.is_masked(variable) => {
+                sets.label(variable, sets.count(variable) - 1)
+            }
             _ if model.is_masked(variable) => 0,
-            Self::Cheapest => model.cheapest_label(variable),
-            Self::Lowest => sets.label(variable, 0),
-            Self::Highest => sets.label(variable, sets.count(variable) - 1),
+            _ => sets.label(variable, 0),
         };
+        if let Self::Cheapest = self {
+            return Ok(model.cheapest_labels(workers)?);
+        }
         let mut labels = memory::with_capacity(model.variable_count())?;
         labels.extend((0..model.variable_count()).map(label));
         Ok(labels)
     }
 }
 
-/// Ends the run with the best of the labellings that it has `found`.
+/// Ends an interrupted run with the best of the labellings that it has `found`.
 ///
-/// An unfinished cut can cross a huge or infinite edge, so `guesses` are tried too, until the bound
+/// An unfinished labelling can pay a huge or infinite cost, so `guesses` are tried too, until the bound
 /// shows that there is little to gain. Without a bound, any feasible labelling will do.
-pub(crate) fn give_up(
+pub fn give_up(
     model: &Model,
     found: impl IntoIterator<Item = Vec<Label>>,
     guesses: &[Guess],
@@ -39,8 +46,9 @@ pub(crate) fn give_up(
     mut run: Run<'_>,
 ) -> Result<Solution, SolveError> {
     let (mut best, mut lowest) = (Vec::new(), f64::INFINITY);
+    let workers = run.workers();
     let mut offer = |labels: Vec<Label>| {
-        let energy = EnergyTracker::default().energy(model, &labels, run.workers())?;
+        let energy = EnergyTracker::default().energy(model, &labels, workers)?;
         if best.is_empty() || energy < lowest {
             (best, lowest) = (labels, energy);
         }
@@ -53,7 +61,7 @@ pub(crate) fn give_up(
         is_close = offer(labels)?;
     }
     for guess in guesses {
-        is_close = is_close || offer(guess.labels(model)?)?;
+        is_close = is_close || offer(guess.labels(model, workers)?)?;
     }
     let stop = run.interruption().unwrap_or(Stop::Cancelled);
     run.report(lowest, lower_bound);
