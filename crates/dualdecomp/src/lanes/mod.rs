@@ -15,6 +15,7 @@ mod graph;
 mod grid;
 mod kernel;
 mod number;
+mod numbering;
 mod outputs;
 mod scale;
 mod steps;
@@ -28,6 +29,7 @@ use mrf_core::{Label, Model, Run, SolveError, compensated_sum};
 use crate::general::progress::Progress;
 use best::Best;
 use engine::{Engine, Pass};
+use numbering::Numbering;
 use structure::{Structure, Width};
 
 pub(crate) struct Lanes {
@@ -35,6 +37,7 @@ pub(crate) struct Lanes {
     given: Model,
     /// The same on a grid, if its edges are those of one.
     model: Model,
+    numbering: Numbering,
     structure: Structure,
     width: Width,
     /// The width from the next step on.
@@ -72,10 +75,13 @@ impl Lanes {
         earlier: Option<Self>,
         run: &mut Run<'_>,
     ) -> Result<Option<Self>, SolveError> {
-        let model = given.clone().recognise_grid()?;
+        let (model, numbering) = Numbering::on_grid(given, run.workers())?;
         let is_alike = |earlier: &Self| {
-            (earlier.model.topology(), earlier.model.label_sets())
-                == (model.topology(), model.label_sets())
+            (
+                earlier.model.topology(),
+                earlier.model.label_sets(),
+                &earlier.numbering,
+            ) == (model.topology(), model.label_sets(), &numbering)
         };
         let (structure, engine) = match earlier.filter(is_alike) {
             Some(earlier) => (Some(earlier.structure), earlier.engine),
@@ -99,6 +105,7 @@ impl Lanes {
             lower_bound: given.lowest_sum(),
             given: given.clone(),
             model,
+            numbering,
             structure,
             width,
             next_width: None,

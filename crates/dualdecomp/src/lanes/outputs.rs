@@ -13,14 +13,22 @@ use crate::terms::vector::{add, normalize, subtract};
 use crate::trws::NAME;
 
 impl Lanes {
-    /// One more iteration, with its messages shown to `watch`.
+    /// One more iteration, with its messages shown to `watch` between the given variables.
     fn watch(&mut self, watch: &mut dyn FnMut(Pass, Sent<'_>)) -> Result<(), SolveError> {
         let mut control = Control::new();
-        let engine = self
-            .engine(&mut control.start_job(NAME)?)?
-            .expect("nothing interrupts it");
+        self.engine(&mut control.start_job(NAME)?)?;
+        let engine = self.engine.as_mut().expect("nothing interrupts it");
         for pass in [Pass::Forward, Pass::Backward] {
-            engine.watch(pass, &mut |sent| watch(pass, sent))?;
+            engine.watch(pass, &mut |mut sent| {
+                for end in [
+                    &mut sent.edge.first,
+                    &mut sent.edge.second,
+                    &mut sent.receiver,
+                ] {
+                    *end = self.numbering.given(*end);
+                }
+                watch(pass, sent)
+            })?;
         }
         Ok(())
     }
@@ -30,7 +38,7 @@ impl Lanes {
         let (labels, total) = (self.model.label_count(), self.model.label_sets().total());
         memory::require(total.saturating_mul(size_of::<f64>()))?;
         let mut beliefs = memory::zeros(total)?;
-        self.model.unary().read(0, &mut beliefs);
+        self.given.unary().read(0, &mut beliefs);
         self.watch(&mut |_, sent| {
             add(
                 &mut beliefs[sent.receiver * labels..][..labels],
@@ -38,7 +46,7 @@ impl Lanes {
             )
         })?;
         for (variable, belief) in beliefs.chunks_exact_mut(labels).enumerate() {
-            if self.model.is_masked(variable) {
+            if self.given.is_masked(variable) {
                 belief.fill(0.0);
             }
             normalize(belief);

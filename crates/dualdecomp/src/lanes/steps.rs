@@ -22,6 +22,12 @@ const MAX_DISPUTES: usize = 1 << 20;
 const WIDE_GAP: f64 = 0.02;
 
 impl Lanes {
+    /// Keeps a labelling of the engine's model if it is the best so far, and returns its energy.
+    fn offer(&mut self, labels: &[Label], run: &Run<'_>) -> Result<f64, SolveError> {
+        let labels = self.numbering.restore(labels)?;
+        Ok(self.best.offer(&self.given, &labels, run.workers())?)
+    }
+
     /// Labels the variables after a pass, from the end where it stopped.
     fn label(&mut self, after: Pass, run: &mut Run<'_>) -> Result<Option<Vec<Label>>, SolveError> {
         let Some(engine) = self.engine.as_mut().filter(|_| self.is_current) else {
@@ -31,9 +37,9 @@ impl Lanes {
         if !engine.label(after, &mut labels, run)? {
             return Ok(None);
         }
-        let energy = self.best.offer(&self.given, &labels, run.workers())?;
+        let energy = self.offer(&labels, run)?;
         if let Some(mended) = clusters::mended(&self.model, &labels)
-            && self.best.offer(&self.given, &mended, run.workers())? < energy
+            && self.offer(&mended, run)? < energy
         {
             labels = mended;
         }
@@ -55,12 +61,12 @@ impl Lanes {
         let Some(other) = other else { return Ok(()) };
         if let Some(labels) = disputes::settle(
             &self.model,
-            &[&self.best.labels, &labels, &other],
+            &[&self.numbering.apply(&self.best.labels), &labels, &other],
             most,
             run,
         )? {
             self.settled_at = self.progress.iterations();
-            self.best.offer(&self.given, &labels, run.workers())?;
+            self.offer(&labels, run)?;
         }
         Ok(())
     }

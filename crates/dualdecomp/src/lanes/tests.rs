@@ -79,6 +79,26 @@ fn graph(count: usize, kind: Pairwise, labels: usize, step: f64, draw: &mut Draw
         .unwrap()
 }
 
+/// The model as a graph with its variables in another order, and each variable's new number.
+fn shuffled(model: &Model) -> (Model, Vec<usize>) {
+    let count = model.variable_count();
+    let numbers = Vec::from_iter((0..count).map(|variable| (variable * 7919 + 5) % count));
+    let mut unary = Array2::zeros((count, model.label_count()));
+    for ((variable, label), &cost) in (0..count)
+        .flat_map(|variable| (0..model.label_count()).map(move |label| (variable, label)))
+        .zip(&model.unary_array().unwrap())
+    {
+        unary[[numbers[variable], label]] = cost;
+    }
+    let (mut edges, mut weights) = (Vec::new(), Vec::new());
+    model.for_each_edge(|edge| {
+        edges.push([numbers[edge.first], numbers[edge.second]]);
+        weights.push(edge.weight);
+    });
+    let graph = Model::graph(&unary, edges, model.pairwise().clone()).weights(&weights);
+    (graph.build().unwrap(), numbers)
+}
+
 /// The bound after each pass, in at least so many bits.
 fn bounds(model: &Model, bits: u32, threads: usize, passes: usize) -> Vec<f64> {
     let mut control = Control::new().threads(threads);
@@ -294,6 +314,7 @@ fn the_reparametrized_model_has_the_same_energies_and_holds_the_bound() {
         .build()
         .unwrap();
     assert!(listed.clone().recognise_grid().unwrap().as_grid().is_some());
+    models.push(shuffled(&listed).0);
     models.push(listed);
     for model in models {
         let mut dual = Dual::new(model.clone(), Trws::default());
@@ -353,6 +374,76 @@ fn min_marginals_are_the_beliefs_of_the_next_iteration() {
         &plain_trws(&model, 2, 6)[1],
         0.1,
     );
+}
+
+#[test]
+fn a_grid_is_found_under_any_numbering() {
+    let draw = &mut Draw::new(9);
+    for (shape, kind) in [
+        (&[9, 14][..], 1),
+        (&[20, 11], 6),
+        (&[4, 9, 3], 0),
+        (&[3, 3, 4, 8], 3),
+    ] {
+        let kind = kinds(3, draw)[kind].clone();
+        let unary = unary(shape, 3, 1.0, draw);
+        let grid = Model::grid(&unary, kind).weight(1.0).build().unwrap();
+        let (graph, numbers) = shuffled(&grid);
+        let mut control = Control::new();
+        let lanes = Lanes::new(&graph, None, &mut control.start("test", &graph).unwrap());
+        assert!(matches!(
+            lanes.unwrap().unwrap().structure,
+            Structure::Grid(_)
+        ));
+
+        let mut dual = Dual::new(graph, Trws::default());
+        let found = dual.solve(&mut Control::new()).unwrap();
+        let labels = Vec::from_iter(numbers.iter().map(|&number| found.labels[number]));
+        assert_eq!(grid.energy(&labels).unwrap(), found.energy);
+        let expected = Trws::default().solve(&grid, &mut Control::new()).unwrap();
+        assert!(found.lower_bound.unwrap() <= expected.energy);
+        assert!(
+            found.energy
+                <= expected.energy + 2.0 * (expected.energy - expected.lower_bound.unwrap())
+        );
+        let marginals = dual.min_marginals().unwrap();
+        let is_cheap =
+            |variable: usize| marginals[3 * variable + found.labels[variable] as usize] < 0.5;
+        assert!(
+            (0..labels.len())
+                .filter(|&variable| is_cheap(variable))
+                .count()
+                > 9 * labels.len() / 10
+        );
+    }
+}
+
+#[test]
+fn a_graph_with_the_degrees_of_a_grid_is_not_taken_for_one() {
+    let draw = &mut Draw::new(10);
+    let unary = unary(&[9, 12], 3, 1.0, draw);
+    let mut edges = Vec::new();
+    let grid = Model::grid(&unary, Pairwise::potts()).build().unwrap();
+    shuffled(&grid)
+        .0
+        .for_each_edge(|edge| edges.push([edge.first, edge.second]));
+    let unary = unary.into_shape_with_order((108, 3)).unwrap();
+    for _ in 0..200 {
+        let (mut edges, [a, b]) = (
+            edges.clone(),
+            [0; 2].map(|_| draw.among(0..=edges.len() - 1)),
+        );
+        (edges[a][1], edges[b][1]) = (edges[b][1], edges[a][1]);
+        let model = Model::graph(&unary, edges, Pairwise::potts())
+            .build()
+            .unwrap();
+        let solution = Trws::default().solve(&model, &mut Control::new()).unwrap();
+        assert!(
+            solution.gap().unwrap() < 0.05,
+            "{:?}",
+            solution.trace.last()
+        );
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod array;
 mod collect;
+mod rows;
 mod survey;
 mod value;
 

@@ -12,7 +12,7 @@ use mrf_core::{Grid, Workers};
 use crate::lanes::engine::Pass;
 
 /// Stencils with more directions go to the graph's engine.
-pub(super) const MAX_DIRECTIONS: usize = 4;
+pub(in crate::lanes) const MAX_DIRECTIONS: usize = 4;
 /// A grid with fewer rows, or with fewer columns for each that an edge spans, leaves lanes idle.
 const SHORTEST: usize = 8;
 /// A thread is worth waking for this many cells and labels.

@@ -14,7 +14,7 @@ use mrf_core::{Interrupt, Label, Run, Workers, compensated_sum};
 use super::engine::{Engine, Pass, Rounded, Sent};
 use super::number::Number;
 use layout::Layout;
-pub(super) use layout::Raster;
+pub(super) use layout::{MAX_DIRECTIONS, Raster};
 use panel::Panel;
 use pipeline::pipeline;
 use seam::Seam;
