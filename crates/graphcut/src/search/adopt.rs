@@ -88,11 +88,16 @@ impl<N: Network> Search<'_, N> {
                 orphans.with_room(self.network.max_degree(), |orphans| {
                     self.orphan_children(node, orphans)
                 });
-                felled.push(node as u32);
+                felled.push(node);
             }
         }
         self.work += felled.len() as u64;
-        for node in felled.into_iter().map(|node| node as usize) {
+        self.reopen::<SOURCE>(&felled);
+    }
+
+    /// Puts the nodes that can feed `freed` back in the front.
+    pub(super) fn reopen<const SOURCE: bool>(&mut self, freed: &[usize]) {
+        for &node in freed {
             for_each_arc!(N, self.network, node, |arc, neighbour| {
                 if self.depth::<SOURCE>(neighbour) > 0
                     && self.feeds::<SOURCE>(neighbour, arc ^ 1, node)
@@ -118,7 +123,7 @@ impl<N: Network> Search<'_, N> {
     }
 
     #[inline(always)]
-    fn set_free<const SOURCE: bool>(&mut self, node: usize) {
+    pub(super) fn set_free<const SOURCE: bool>(&mut self, node: usize) {
         self.grove.level[node] = 0;
         if let Some(freed) = &mut self.freed {
             freed.push(node as u32);
@@ -129,7 +134,7 @@ impl<N: Network> Search<'_, N> {
     }
 
     #[inline(always)]
-    fn orphan_children(&self, node: usize, orphans: &mut Cursor<'_>) {
+    pub(super) fn orphan_children(&self, node: usize, orphans: &mut Cursor<'_>) {
         for_each_arc!(N, self.network, node, |arc, neighbour| {
             orphans.push_if(
                 neighbour,

@@ -9,8 +9,8 @@ impl<N: Network> Search<'_, N> {
         let residual = self.network.residual(from, arc, to);
         let amount = self.amount_to_push(from, to, residual);
         self.send(from, arc, to, amount);
-        self.settle::<true>(from);
-        self.settle::<false>(to);
+        self.settle::<true>(&[from]);
+        self.settle::<false>(&[to]);
     }
 
     /// Pushing more than the two roots hold saves walking a long path once for each small root.
@@ -69,9 +69,11 @@ impl<N: Network> Search<'_, N> {
             .add_excess(node, if SOURCE { amount } else { -amount });
     }
 
-    /// Restores the invariants after the surplus of `node` has fallen.
-    pub(super) fn settle<const SOURCE: bool>(&mut self, node: usize) {
-        self.pass_debt_up::<SOURCE>(node);
+    /// Restores the invariants after the surpluses of `nodes` have fallen.
+    pub(super) fn settle<const SOURCE: bool>(&mut self, nodes: &[usize]) {
+        for &node in nodes {
+            self.pass_debt_up::<SOURCE>(node);
+        }
         while !self.orphans.is_empty() {
             self.adopt_orphans::<SOURCE>();
             let count = self.debtors.len();

@@ -20,6 +20,7 @@
 
 mod adopt;
 mod augment;
+mod edits;
 mod forest;
 mod grow;
 mod queue;
@@ -192,11 +193,11 @@ impl<'a, N: Network> Search<'a, N> {
             }
             false
         };
-        for &node in edited {
+        for nodes in edited.chunks(POLL_INTERVAL as usize) {
             if should_stop(self.work) {
                 return false;
             }
-            self.notice(node);
+            self.notice(nodes);
         }
 
         // Whichever forest has cost less grows next.
@@ -227,18 +228,6 @@ impl<'a, N: Network> Search<'a, N> {
             }
             *spent += 1 + self.work - before;
             self.bold_passes = self.bold_passes.saturating_sub(1);
-        }
-    }
-
-    /// Restores the first invariant at a node whose excess was changed from outside.
-    fn notice(&mut self, node: usize) {
-        self.work += 1;
-        let excess = self.network.excess(node).cmp(&N::Flow::default()) as i32;
-        match self.grove.level[node].signum() {
-            0 => self.plant(node),
-            side if side == excess => self.grove.parent[node] = N::Parent::ROOT,
-            1 => self.settle::<true>(node),
-            _ => self.settle::<false>(node),
         }
     }
 
