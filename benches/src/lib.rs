@@ -23,7 +23,7 @@ pub use network::Network;
 pub use photo::{Photo, PhotoFiles};
 pub use problem::{Cost, Edges, Problem};
 pub use recipe::{Arrays, Recipe};
-pub use relisting::Numbering;
+pub use relisting::{Listing, Numbering};
 pub use volume::Volume;
 
 use std::path::Path;

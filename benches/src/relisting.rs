@@ -3,17 +3,28 @@
 use mrfopt::ndarray::Axis;
 use mrfopt::{Label, Model, ModelError};
 
+/// How well a list of edges hides a grid.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    /// The variables keep their numbers.
+    Listed,
+    /// They get random ones.
+    Shuffled,
+    /// There is also an edge of weight 0 from the first to the last, so the graph is no grid.
+    Irregular,
+}
+
 /// The number that each variable of a model has in its graph.
-pub struct Numbering(Vec<usize>);
+pub struct Numbering(Vec<usize>, Listing);
 
 impl Numbering {
-    /// The variables' own numbers, or random ones, which hide any grid.
-    pub fn new(count: usize, is_shuffled: bool) -> Self {
+    /// For so many variables.
+    pub fn new(count: usize, listing: Listing) -> Self {
         let mut numbers = Vec::from_iter(0..count);
-        if is_shuffled {
+        if listing != Listing::Listed {
             fastrand::Rng::with_seed(0).shuffle(&mut numbers);
         }
-        Self(numbers)
+        Self(numbers, listing)
     }
 
     /// The unary and pairwise terms of `model`, whose edges share a kind, with the edges in random order.
@@ -29,6 +40,9 @@ impl Numbering {
         model.for_each_edge(|edge| {
             edges.push(([self.0[edge.first], self.0[edge.second]], edge.weight))
         });
+        if let (&[first, .., last], Listing::Irregular) = (&self.0[..], self.1) {
+            edges.push(([first, last], 0.0));
+        }
         fastrand::Rng::with_seed(1).shuffle(&mut edges);
         let (ends, weights): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
         Model::graph(&unary, ends, model.pairwise().clone())

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use mrf_benches::{Cost, Network, Numbering, Problem};
+use mrf_benches::{Cost, Listing, Network, Numbering, Problem};
 use mrfopt::graphcut::min_cut_of;
 use mrfopt::io::{Format, ReadOptions, read_model, read_network, write_labels};
 use mrfopt::ndarray::Array1;
@@ -31,14 +31,15 @@ fn take<T: FromStr<Err: std::fmt::Display>>(
     options.remove(name).map(parse).transpose()
 }
 
-/// Whether the model is to be listed as a graph with its variables shuffled, or as they are.
-fn is_shuffled(options: &mut Options) -> anyhow::Result<Option<bool>> {
+/// How the model is to be listed as a graph, if at all.
+fn listing(options: &mut Options) -> anyhow::Result<Option<Listing>> {
     match options.remove("graph").as_deref() {
         None => Ok(None),
-        Some("listed") => Ok(Some(false)),
-        Some("shuffled") => Ok(Some(true)),
+        Some("listed") => Ok(Some(Listing::Listed)),
+        Some("shuffled") => Ok(Some(Listing::Shuffled)),
+        Some("irregular") => Ok(Some(Listing::Irregular)),
         Some(text) => Err(anyhow!(
-            "the option graph is {text:?}, but must be listed or shuffled"
+            "the option graph is {text:?}, but must be listed, shuffled or irregular"
         )),
     }
 }
@@ -55,7 +56,7 @@ pub(crate) fn configure(
         .maybe(Control::target, take(&mut own, "target")?)
         .maybe(Control::seed, take(&mut own, "seed")?);
     control.validate()?;
-    is_shuffled(&mut own)?;
+    listing(&mut own)?;
     let own = Vec::from_iter(
         own.iter()
             .map(|(name, value)| (name.as_str(), value.as_str())),
@@ -152,11 +153,10 @@ fn solve_model(
     report: Report,
     build: impl Fn() -> Result<Model, ModelError>,
 ) -> anyhow::Result<Report> {
-    let is_shuffled = is_shuffled(&mut request.options.clone())?;
+    let listing = listing(&mut request.options.clone())?;
     let build = || {
         let model = build()?;
-        let numbering =
-            is_shuffled.map(|is_shuffled| Numbering::new(model.variable_count(), is_shuffled));
+        let numbering = listing.map(|listing| Numbering::new(model.variable_count(), listing));
         let solved = numbering
             .as_ref()
             .map_or_else(|| Ok(model.clone()), |numbering| numbering.graph(&model))?;

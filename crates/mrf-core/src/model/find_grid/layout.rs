@@ -84,23 +84,26 @@ impl Layout {
         Some((offsets.len(), length, periodic))
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, mut cell: u32) -> Steps {
+        // A loop of fixed length keeps the steps in registers.
         let mut position = [0; MAX_AXES];
-        let outer = self.lens.len() - 1;
-        for (place, &len) in position.iter_mut().zip(&self.lens[..outer]) {
-            (*place, cell) = ((cell % len) as i32, cell / len);
+        for (axis, place) in position.iter_mut().enumerate() {
+            (*place, cell) = match self.lens.get(axis..) {
+                Some([len, _, ..]) => ((cell % len) as i32, cell / len),
+                _ => (cell as i32, 0),
+            };
         }
-        position[outer] = cell as i32;
         position
     }
 
     /// The offset of an edge, the position of the cell that it begins at, and whether it was turned.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&self, ends: [u32; 2]) -> (Steps, Steps, bool) {
-        let [first, second] = ends.map(|cell| self.position(cell));
+        let (first, second) = (self.position(ends[0]), self.position(ends[1]));
         let (mut offset, mut leading) = ([0; MAX_AXES], 0);
-        for (axis, &len) in self.lens.iter().enumerate() {
+        for axis in 0..MAX_AXES {
+            let len = self.lens.get(axis).copied().unwrap_or(1);
             let mut step = second[axis] - first[axis];
             if self.periodic[axis] && step.unsigned_abs() > len / 2 {
                 step -= step.signum() * len as i32;
@@ -128,7 +131,8 @@ impl Layout {
     /// The index of the pair that begins at `first`, in an array over the pairs of `offset`.
     #[inline]
     pub(super) fn pair_index(&self, offset: Steps, first: Steps) -> usize {
-        (0..self.lens.len()).rev().fold(0, |index, axis| {
+        let axes = (0..MAX_AXES).rev().filter(|&axis| axis < self.lens.len());
+        axes.fold(0, |index, axis| {
             let skipped = if self.periodic[axis] {
                 0
             } else {
