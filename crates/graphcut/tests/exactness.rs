@@ -189,13 +189,10 @@ fn edit(cut: &mut GridCut, draw: &mut Draw) {
                 Some([1e6, 0.0]),
                 Some([0.5, 0.0]),
             ]);
-            for cell in (start..grid.cell_count()).take(draw.among(1..=20)) {
-                cut.set_unary(
-                    cell,
-                    stroke.unwrap_or_else(|| [draw.cost(), draw.finite_cost()]),
-                )
-                .unwrap();
-            }
+            let cells = (start..grid.cell_count()).take(draw.among(1..=20));
+            let costs = cells.map(|_| stroke.unwrap_or_else(|| [draw.cost(), draw.finite_cost()]));
+            let costs: Vec<_> = costs.collect();
+            cut.set_unary_run(start, &costs).unwrap();
         }
     }
 }

@@ -267,6 +267,15 @@ fn bad_structure_is_refused() {
     assert_refused(model.energy(&[0]), "must have shape [2]");
     assert_refused(model.set_unary(0, &[1.0, f64::NAN]), "variable 0 is NaN");
     assert_refused(
+        model.set_unary_run(0..=1, &[1.0, 2.0, f64::NAN, 3.0]),
+        "variable 1 is NaN",
+    );
+    assert_refused(
+        model.set_unary_run(0..=1, &[1.0, 2.0]),
+        "must have shape [4]",
+    );
+    assert_refused(model.set_unary_run(1..=2, &[0.0; 4]), "variable 2");
+    assert_refused(
         model.clone().with_label_costs(&[1.0, -1.0]),
         "must not be negative",
     );

@@ -1,6 +1,6 @@
 //! Solving, once or again and again.
 
-use mrfopt::{Costs, NamedSolver, SOLVERS, Solution, Solver};
+use mrfopt::{Costs, NamedSolver, SOLVERS, Solution, SolveError, Solver};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -125,8 +125,12 @@ impl GridCut {
         Ok(py.detach(|| {
             // So that a NaN is found before any cell has changed.
             Costs::from_slice("the edit's costs", costs)?;
-            let mut edits = cells.iter().zip(costs.as_chunks().0);
-            edits.try_for_each(|(&cell, &costs)| self.0.set_unary(cell, costs))
+            let mut costs = costs.as_chunks().0;
+            for run in cells.chunk_by(|&cell, &next| cell + 1 == next) {
+                let own = costs.split_off(..run.len()).unwrap_or_default();
+                self.0.set_unary_run(run[0], own)?;
+            }
+            Ok::<_, SolveError>(())
         })?)
     }
 

@@ -89,11 +89,21 @@ impl GridCut {
 
     /// Replaces the costs of labels 0 and 1 at a cell, which is counted in C order.
     pub fn set_unary(&mut self, cell: usize, costs: [f64; 2]) -> Result<(), SolveError> {
-        self.model.set_unary(cell, &costs)?;
+        self.set_unary_run(cell, &[costs])
+    }
+
+    /// [`Self::set_unary`] for the cells from `first` on, which is faster than one by one.
+    pub fn set_unary_run(&mut self, first: usize, costs: &[[f64; 2]]) -> Result<(), SolveError> {
+        let Some(others) = costs.len().checked_sub(1) else {
+            return Ok(());
+        };
+        let cells = first..=first.saturating_add(others);
+        self.model
+            .set_unary_run(cells.clone(), costs.as_flattened())?;
         // Past this share of the cells, sweeping again is faster than repairing the forests.
         let most = self.model.variable_count() / 16 + 64;
         match &mut self.memory.edited {
-            Some(edited) if edited.len() < most => edited.push(cell),
+            Some(edited) if edited.len() + others < most => edited.extend(cells),
             edited => *edited = None,
         }
         Ok(())

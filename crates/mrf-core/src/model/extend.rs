@@ -1,5 +1,7 @@
 //! Deriving one model from another. What does not change is shared, not copied.
 
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Model;
@@ -137,14 +139,30 @@ impl Model {
     /// The first call copies the unary costs if a clone shares them; later calls take constant time.
     /// On an error the model is unchanged.
     pub fn set_unary(&mut self, variable: usize, costs: &[f64]) -> Result<(), ModelError> {
-        self.label_sets.check_variable("the edit", variable)?;
-        let span = self.label_sets.span(variable);
-        check_shape("the edit's list of costs", &[costs.len()], &[span.len()])?;
+        self.set_unary_run(variable..=variable, costs)
+    }
+
+    /// [`Self::set_unary`] for consecutive variables, which is faster than one by one.
+    pub fn set_unary_run(
+        &mut self,
+        variables: RangeInclusive<usize>,
+        costs: &[f64],
+    ) -> Result<(), ModelError> {
+        let (sets, (first, last)) = (&self.label_sets, variables.clone().into_inner());
+        sets.check_variable("the edit", first.max(last))?;
+        let start = sets.span(first).start;
+        let len = sets.span(last).end.saturating_sub(start);
+        check_shape("the edit's list of costs", &[costs.len()], &[len])?;
         let lowest = f64::MIN / 8.0 / self.variable_count() as f64;
-        if let Some(&cost) = costs
+        if let Some(place) = costs
             .iter()
-            .find(|cost| !(lowest..=f64::INFINITY).contains(cost))
+            .position(|cost| !(lowest..=f64::INFINITY).contains(cost))
         {
+            let is_before = |&variable: &usize| sets.span(variable).end <= start + place;
+            let (variable, cost) = (
+                first + variables.take_while(is_before).count(),
+                costs[place],
+            );
             let place = format!("a unary cost of {}", self.describe_variable(variable));
             check_cost(&place, cost)?;
             return Err(ModelError::bad_value(
@@ -153,10 +171,11 @@ impl Model {
                 "energies must not overflow",
             ));
         }
-        if self.is_masked(variable) {
-            Ok(())
-        } else {
-            self.unary.overwrite(span.start, costs)
+        let mut costs = Cow::from(costs);
+        for variable in variables.filter(|&variable| self.is_masked(variable)) {
+            let span = sets.span(variable);
+            costs.to_mut()[span.start - start..span.end - start].fill(0.0);
         }
+        self.unary.overwrite(start, &costs)
     }
 }

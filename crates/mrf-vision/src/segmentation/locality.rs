@@ -4,6 +4,8 @@
 //! and matting", 2007, and Price, Morse and Cohen, "Geodesic graph cut for interactive image
 //! segmentation", 2010.
 
+use std::ops::Range;
+
 use mrf_core::{Workers, vectorized};
 
 use super::barriers::Barriers;
@@ -169,11 +171,12 @@ impl Locality {
 
     /// Adds the paths from newly scribbled cells, as far as they save a third of the distance
     /// `before`. Smaller savings reach much of the image, and hardly change its costs.
-    pub(super) fn add(&mut self, label: usize, cells: &[usize], before: &[u32]) {
+    /// Returns a range that holds `cells` and all that have come nearer.
+    pub(super) fn add(&mut self, label: usize, cells: &[usize], before: &[u32]) -> Range<usize> {
         let sources = cells.iter().map(|&cell| (0, cell)).collect();
         let limit = |cell: usize| before[cell] - before[cell] / 3;
         self.graph
-            .spread_below(&mut self.distances[label], sources, limit);
+            .spread_below(&mut self.distances[label], sources, limit)
     }
 
     pub(super) fn distances(&self, label: usize) -> &[u32] {

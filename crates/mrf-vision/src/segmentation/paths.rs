@@ -1,5 +1,7 @@
 //! Shortest paths and connected parts on the coarse grid.
 
+use std::ops::Range;
+
 use super::lattice::{Lattice, Step};
 
 /// The distance of a cell that no path has reached.
@@ -66,17 +68,19 @@ impl Graph {
     }
 
     /// [`spread`](Self::spread), where a path ends before a cell whose limit it would reach.
+    /// Returns a range that holds the sources and all cells that have come nearer.
     pub(super) fn spread_below(
         &self,
         distances: &mut [u32],
         mut sources: Vec<(u32, usize)>,
         limit: impl Fn(usize) -> u32,
-    ) {
+    ) -> Range<usize> {
         const RING: usize = DEAREST_STEP as usize + 1;
         const END: u32 = u32::MAX;
         // Each bucket is a list through `entries`: a cell and the entry after it.
         let (mut heads, mut entries) = ([END; RING], Vec::<(u32, u32)>::with_capacity(4096));
         let (mut now, mut waiting) = (0, 0_usize);
+        let (mut first, mut end) = (usize::MAX, 0);
         sources.sort_unstable_by_key(|&(start, _)| std::cmp::Reverse(start));
         while waiting > 0 || !sources.is_empty() {
             if waiting == 0 {
@@ -95,6 +99,7 @@ impl Graph {
                 } else {
                     break;
                 };
+                (first, end) = (first.min(cell), end.max(cell + 1));
                 if distances[cell] < now {
                     continue;
                 }
@@ -110,6 +115,7 @@ impl Graph {
             }
             now += 1;
         }
+        first.min(end)..end
     }
 
     /// Lowers each height to the dearest step of a path from a source, if there is a path on which

@@ -161,8 +161,14 @@ pub(super) fn cut_cells(
 ) -> Result<f32, SegmentError> {
     let edited = terms.edits();
     let changed = if let Some(cut) = cut {
-        for cell in edited {
-            cut.set_unary(cell, [0, 1].map(|label| terms.cost(cell, label)))?;
+        let mut costs = Vec::new();
+        for run in edited.chunk_by(|cell, next| cell + 1 == *next) {
+            costs.clear();
+            costs.extend(
+                run.iter()
+                    .map(|&cell| [terms.cost(cell, 0), terms.cost(cell, 1)]),
+            );
+            cut.set_unary_run(run[0], &costs)?;
         }
         // This small cut outlasts a time limit, since the energy of the pixels is built on it.
         terms.accept(

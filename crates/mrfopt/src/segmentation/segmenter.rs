@@ -126,26 +126,31 @@ impl Learnt<'_> {
             self.terms.update();
             return Ok(());
         };
-        let (mut old, mut is_worthy) = (Vec::new(), Vec::new());
+        let (mut old, mut new, mut is_worthy) = (Vec::new(), Vec::new(), Vec::new());
         Ok(self.terms.edits(labels, |start, costs| {
             old.resize(costs.len(), [0.0; 2]);
             fine.model().unary().read(2 * start, old.as_flattened_mut());
+            new.clear();
+            new.extend(costs.iter().map(|costs| costs.map(f64::from)));
             // Unless it is a scribble, an edit that hardly weakens a label is not worth its time.
             is_worthy.clear();
-            is_worthy.extend(costs.iter().zip(&old).zip(&labels[start..]).map(
+            is_worthy.extend(new.iter().zip(&old).zip(&labels[start..]).map(
                 |((new, old), &own)| {
                     let sign = if own == 0 { 1.0 } else { -1.0 };
-                    let (old_margin, margin) =
-                        (sign * (old[1] - old[0]), sign * f64::from(new[1] - new[0]));
+                    let (old_margin, margin) = (sign * (old[1] - old[0]), sign * (new[1] - new[0]));
                     !((margin >= old_margin) | (margin >= STILL_FIRM * old_margin))
                         | !margin.is_finite()
                 },
             ));
-            let mut edits = (start..)
-                .zip(costs)
-                .zip(&is_worthy)
-                .filter(|(_, is_worthy)| **is_worthy);
-            edits.try_for_each(|((pixel, costs), _)| fine.set_unary(pixel, costs.map(f64::from)))
+            let mut end = 0;
+            is_worthy.chunk_by(|a, b| a == b).try_for_each(|run| {
+                let first = end;
+                end += run.len();
+                match run[0] {
+                    true => fine.set_unary_run(start + first, &new[first..end]),
+                    false => Ok(()),
+                }
+            })
         })?)
     }
 }

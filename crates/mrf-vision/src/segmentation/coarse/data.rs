@@ -22,12 +22,13 @@ const RUN: usize = 256;
 impl CoarseTerms<'_> {
     /// Takes refits and strokes into the data terms. Returns the cells whose terms have changed.
     pub fn edits(&mut self) -> Vec<usize> {
-        let mut changed = vec![false; self.features.len()];
+        let stale = std::mem::take(&mut self.stale);
+        let mut changed = vec![false; stale.len()];
         let mut fresh = vec![[0.0; RUN]; self.classes.len()];
         vectorized(
             #[inline(always)]
             || {
-                for (first, changed) in (0..).step_by(RUN).zip(changed.chunks_mut(RUN)) {
+                for (first, changed) in (stale.start..).step_by(RUN).zip(changed.chunks_mut(RUN)) {
                     self.fresh_costs(first, &mut fresh);
                     for (old, new) in self.unary.iter().zip(&fresh) {
                         for ((changed, old), &new) in changed.iter_mut().zip(&old[first..]).zip(new)
@@ -45,7 +46,9 @@ impl CoarseTerms<'_> {
                 }
             },
         );
-        positions(&changed, |changed| changed).collect()
+        positions(&changed, |changed| changed)
+            .map(|place| stale.start + place)
+            .collect()
     }
 
     /// What a label costs in a cell, as of the last call of [`edits`](Self::edits).

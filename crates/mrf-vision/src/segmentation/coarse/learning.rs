@@ -107,6 +107,7 @@ impl CoarseTerms<'_> {
         let components = self.options.components;
         self.appearance(&self.features, samples, components, CELL_BLUR, workers)
             .costs_of(&self.features, &mut self.colour_costs, workers);
+        self.stale = 0..self.features.len();
         for (costs, cues) in self.colour_costs.iter_mut().zip(&self.cue_costs) {
             costs
                 .iter_mut()

@@ -69,6 +69,8 @@ pub struct CoarseTerms<'a> {
     colour_costs: Planes<f32>,
     /// The data terms as last handed out.
     unary: Planes<f32>,
+    /// Outside these cells, nothing that `unary` is made from has changed since.
+    stale: Range<usize>,
 }
 
 impl<'a> CoarseTerms<'a> {
@@ -121,6 +123,7 @@ impl<'a> CoarseTerms<'a> {
             claimed: Vec::new(),
             colour_costs: vec![vec![0.0; features.len()]; labels],
             unary: vec![vec![0.0; features.len()]; labels],
+            stale: 0..features.len(),
             options: options.clone(),
             image,
             classes,

@@ -1,5 +1,7 @@
 //! Strokes that come after the colour models were fitted.
 
+use std::ops::Range;
+
 use mrf_core::Workers;
 
 use super::CoarseTerms;
@@ -36,6 +38,7 @@ impl CoarseTerms<'_> {
             .iter()
             .map(|&pixel| self.tiling.cell_of(pixel))
             .collect();
+        cells.dedup();
         cells.sort_unstable();
         cells.dedup();
         let mut painted_over = false;
@@ -43,12 +46,13 @@ impl CoarseTerms<'_> {
             painted_over |= self.seeds.update(&self.tiling, &self.marks, cell);
         }
         let before = self.locality.distances(label).to_vec();
-        if painted_over {
+        let reached = if painted_over {
             self.locality.restart(&self.seeds);
             self.locality.claim(&self.claimed);
+            0..before.len()
         } else {
-            self.locality.add(label, &cells, &before);
-        }
+            self.locality.add(label, &cells, &before)
+        };
         let is_nearer = |cell: usize| self.locality.distances(label)[cell] < before[cell];
         match &mut self.barriers {
             Some(barriers) if !painted_over => {
@@ -56,17 +60,27 @@ impl CoarseTerms<'_> {
             }
             _ => self.measure_barriers(Workers::ONE),
         }
-        self.overrule(label, &cells, &before);
+        self.overrule(label, &cells, &before, reached.clone());
+        self.stale = match self.stale.is_empty() {
+            true => reached,
+            false => reached.start.min(self.stale.start)..reached.end.max(self.stale.end),
+        };
         self.touched.extend(cells);
         Ok(())
     }
 
     /// A stroke on a wrongly labelled region shows that the colour models are wrong there, about
     /// the colours that it covers. Without this they would outvote it a few cells away.
-    fn overrule(&mut self, label: usize, stroke: &[usize], distances_before: &[u32]) {
+    fn overrule(
+        &mut self,
+        label: usize,
+        stroke: &[usize],
+        distances_before: &[u32],
+        reached: Range<usize>,
+    ) {
         let shown = resample(stroke.iter().copied(), STROKE_COLOURS);
-        let distances = distances_before.iter().zip(self.locality.distances(label));
-        for (cell, (&old, &new)) in distances.enumerate() {
+        for cell in reached {
+            let (old, new) = (distances_before[cell], self.locality.distances(label)[cell]);
             let is_corrected = new < old / 2 && usize::from(self.labels[cell]) != label;
             let is_alike = |&other: &usize| {
                 squared_distance(&self.features[cell], &self.features[other])
