@@ -1,22 +1,38 @@
 """thinqpbo: roof duality with weak persistencies, then QPBO-I on what is undecided."""
 
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 import thinqpbo
-from problem import Problem, read_problem
+from problem import read_problem
 from protocol import Answer, Clock, Request, serve
 
 
-def run(problem: Problem, request: Request, clock: Clock) -> Answer:
+class Terms(NamedTuple):
+    """The arguments of its calls, made beforehand so that their memory is not its own."""
+
+    kind: type
+    unary: list[list[float]]
+    pairs: list[tuple[list[int], list[float]]]
+    constant: float
+
+
+def read_terms(request: Request) -> Terms:
+    problem = read_problem(request)
     is_integer = problem.require(binary=True)
-    count, tables = len(problem.unary), problem.weighted_tables().reshape(-1, 4)
+    tables = problem.weighted_tables().reshape(-1, 4)
     # It sums twice the energy in the type of its costs.
     fits = 2 * (abs(tables).sum() + abs(problem.unary.astype(float)).sum()) < 2**31
     kind = int if is_integer and fits else float
-    unary = problem.unary.astype(kind).tolist()
     edges = np.stack([problem.first, problem.second], axis=-1).tolist()
-    terms = list(zip(edges, tables.astype(kind).tolist(), strict=True))
+    pairs = list(zip(edges, tables.astype(kind).tolist(), strict=True))
+    return Terms(kind, problem.unary.astype(kind).tolist(), pairs, problem.constant)
+
+
+def run(given: Terms, request: Request, clock: Clock) -> Answer:
+    kind, unary, terms, constant = given
+    count = len(unary)
 
     def build() -> thinqpbo.QPBOInt | thinqpbo.QPBODouble:
         make = thinqpbo.QPBOInt if kind is int else thinqpbo.QPBODouble
@@ -32,13 +48,10 @@ def run(problem: Problem, request: Request, clock: Clock) -> Answer:
     def read_labels() -> list[int]:
         return [graph.get_label(variable) for variable in range(count)]
 
-    def solve() -> None:
-        graph.solve()
-        graph.compute_weak_persistencies()
-
     graph = clock.time("build", build)
-    clock.time("solve", solve)
-    bound = problem.constant + graph.compute_twice_lower_bound() / 2
+    clock.time("solve", graph.solve)
+    graph.compute_weak_persistencies()
+    bound = constant + graph.compute_twice_lower_bound() / 2
     undecided = sum(label < 0 for label in read_labels())
     stop = "converged" if undecided else "optimal"
 
@@ -53,4 +66,4 @@ def run(problem: Problem, request: Request, clock: Clock) -> Answer:
 
 
 if __name__ == "__main__":
-    serve(read_problem, run)
+    serve(read_terms, run)

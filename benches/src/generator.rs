@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::deconvolution::Deconvolution;
 use crate::frustrated::Frustrated;
+use crate::max_cut::MaxCut;
 
 /// A kind of instance. `docs/experiments.md` describes each, and its options.
 #[derive(Clone, Deserialize)]
@@ -59,6 +61,15 @@ pub enum Generator {
         #[serde(default)]
         seed: u64,
     },
+    StereoFusion {
+        scene: Option<Scene>,
+        pixels: Count<4>,
+        labels: Count<2>,
+        #[serde(default)]
+        seed: u64,
+    },
+    Deconvolution(Deconvolution),
+    MaxCut(MaxCut),
     Surface {
         shape: Shape,
         #[serde(default)]
@@ -194,6 +205,9 @@ impl Generator {
                 (real(pixels.0), labels.0, 4.0)
             }
             Self::StereoMove { pixels, .. } => (2.0 * real(pixels.0), 2, 12.0),
+            Self::StereoFusion { pixels, .. } => (real(pixels.0), 2, 14.0),
+            Self::Deconvolution(options) => (real(options.pixels()), 2, 12.0),
+            Self::MaxCut(options) => return options.cost_count(),
             Self::Levels { shape, .. } => (cells(shape), 2, 12.0),
             Self::Video { pixels, frames, .. } => (real(pixels.0) * real(frames.0), 2, 12.0),
             Self::Surface { shape, .. } => (cells(shape), 2, 20.0),

@@ -9,7 +9,7 @@ use crate::grids::{Regions, noisy_cost, within};
 use crate::problem::{potts, table};
 use crate::{Cost, Edges, Problem};
 
-fn weighted<T: Cost>(
+pub(crate) fn weighted<T: Cost>(
     ends: impl IntoIterator<Item = [u32; 2]>,
     mut weight: impl FnMut() -> f64,
 ) -> Edges<T> {

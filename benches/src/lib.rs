@@ -2,11 +2,13 @@
 
 mod classes;
 mod contrast;
+mod deconvolution;
 mod frustrated;
 mod generator;
 mod graphs;
 mod grids;
 mod levels;
+mod max_cut;
 mod network;
 mod photo;
 mod problem;

@@ -85,6 +85,9 @@ impl Generator {
                 }
                 | Self::StereoMove {
                     scene: Some(scene), ..
+                }
+                | Self::StereoFusion {
+                    scene: Some(scene), ..
                 },
                 Some(data),
             ) => {
@@ -92,7 +95,20 @@ impl Generator {
                 let stem = data.join("middlebury/images").join(&name);
                 vec![recipe(Some(name), None, Some(stem))]
             }
-            (Self::StereoPair { .. } | Self::StereoMove { .. }, _) => {
+            (Self::Deconvolution(options), Some(data)) if options.page => {
+                vec![recipe(
+                    Some("page".into()),
+                    None,
+                    Some(data.join("photo/page.png")),
+                )]
+            }
+            (
+                Self::StereoPair { .. }
+                | Self::StereoMove { .. }
+                | Self::StereoFusion { .. }
+                | Self::Deconvolution(_),
+                _,
+            ) => {
                 vec![recipe(Some("coffee".into()), None, None)]
             }
             (Self::Surface { shape, .. }, _) if shape.0.len() != 3 => {
@@ -183,6 +199,14 @@ impl Recipe {
                     false => stereo_move::with_auxiliary_nodes(&pair),
                 });
             }
+            Generator::StereoFusion {
+                pixels,
+                labels,
+                seed,
+                ..
+            } => stereo_move::fusion(&pair(pixels.0, labels.0, seed)?),
+            Generator::Deconvolution(options) => options.problem(self.source.as_deref())?,
+            Generator::MaxCut(options) => options.problem()?,
             Generator::Surface { shape, seed } => {
                 return network(surface::surface(
                     [0, 1, 2].map(|axis| shape.0[axis]),

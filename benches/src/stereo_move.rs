@@ -1,11 +1,12 @@
-//! The network of one expansion move on a stereo pair, in two constructions. Neither is a grid.
+//! One move on a stereo pair, from local matches.
 //!
-//! The move starts from local matches, and expands their median disparity.
+//! The expansion of their median disparity is a network in two constructions, neither of them a grid.
+//! A fusion is a binary model.
 
-use mrfopt::ndarray::Array2;
+use mrfopt::ndarray::{Array1, Array2, Array3};
 
 use crate::stereo_pair::{StereoPair, jump};
-use crate::{Cost, Network};
+use crate::{Cost, Edges, Network, Problem};
 
 /// What Kolmogorov and Zabih's energy gains from each match.
 const MATCH_REWARD: f64 = 75.0;
@@ -27,7 +28,7 @@ fn median(matches: &Array2<usize>) -> usize {
 
 /// Boykov, Veksler and Zabih: a node for each pixel, and one between neighbours that differ.
 pub(crate) fn with_auxiliary_nodes<T: Cost>(pair: &StereoPair) -> Network<T> {
-    let (shape, current) = (pair.shape(), pair.local_matches());
+    let (shape, current) = (pair.shape(), pair.local_matches(3));
     let expanded = median(&current);
     let choices = |pixel| [current[pixel], expanded].map(|label| pair.cost(pixel, label));
     let (mut costs, mut arcs) = (Vec::from_iter(pixels(shape).map(choices)), Vec::new());
@@ -49,7 +50,7 @@ pub(crate) fn with_auxiliary_nodes<T: Cost>(pair: &StereoPair) -> Network<T> {
 
 /// Kolmogorov and Zabih: a node for each match that may end or begin, and no pixel matched twice.
 pub(crate) fn with_occlusions<T: Cost>(pair: &StereoPair) -> Network<T> {
-    let (shape, matches) = (pair.shape(), pair.local_matches());
+    let (shape, matches) = (pair.shape(), pair.local_matches(3));
     let expanded = median(&matches);
     // Of the pixels that match one of the right picture, the last is the nearest, and hides the others.
     let mut matched_by = Array2::from_elem(shape, None);
@@ -104,4 +105,29 @@ pub(crate) fn with_occlusions<T: Cost>(pair: &StereoPair) -> Network<T> {
         }
     }
     Network::new(&costs, &arcs)
+}
+
+/// The choice between the matches of a small window and those of a large one.
+pub(crate) fn fusion<T: Cost>(pair: &StereoPair) -> Problem<T> {
+    let (shape, matches) = (pair.shape(), [5, 15].map(|side| pair.local_matches(side)));
+    let (places, pairs) = (
+        Vec::from_iter(pixels(shape)),
+        Vec::from_iter(neighbours(shape)),
+    );
+    let unary = Array2::from_shape_fn((places.len(), 2), |(pixel, choice)| {
+        T::nearest(pair.cost(places[pixel], matches[choice][places[pixel]]))
+    });
+    let tables = Array3::from_shape_fn((pairs.len(), 2, 2), |(edge, a, b)| {
+        let [first, second] = pairs[edge];
+        T::nearest(pair.weight(first, second) * jump(matches[a][first], matches[b][second]) as f64)
+    });
+    let ends = Array2::from_shape_fn((pairs.len(), 2), |(edge, end)| {
+        let [row, column] = pairs[edge][end];
+        (row * shape[1] + column) as u32
+    });
+    Problem {
+        unary: unary.into_dyn(),
+        pairwise: tables.into_dyn(),
+        edges: Edges::Graph(ends, Array1::from_elem(pairs.len(), T::nearest(1.0))),
+    }
 }

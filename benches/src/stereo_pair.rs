@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use mrfopt::ndarray::{Array2, Array3};
+use mrfopt::ndarray::{Array2, Array3, Zip};
 use mrfopt::stencil;
 
 use crate::grids::{Regions, within};
@@ -104,25 +104,24 @@ impl StereoPair {
         if is_alike { 20.0 } else { 10.0 }
     }
 
-    /// Each pixel's cheapest disparity over a window of 3 x 3.
-    pub(crate) fn local_matches(&self) -> Array2<usize> {
-        let [rows, columns] = self.shape();
+    /// Each pixel's cheapest disparity over a window of `side` x `side`, which is odd.
+    pub(crate) fn local_matches(&self, side: usize) -> Array2<usize> {
+        let ([rows, columns], reach) = (self.shape(), side / 2);
         let mut best = Array2::from_elem([rows, columns], (f64::INFINITY, 0));
+        let inside = |padded: usize, len: usize| padded.saturating_sub(reach).min(len - 1);
         for disparity in 0..self.disparities {
-            let padded = Array2::from_shape_fn([rows + 2, columns + 2], |(row, column)| {
-                self.cost(
-                    [row.clamp(1, rows) - 1, column.clamp(1, columns) - 1],
-                    disparity,
-                )
-            });
-            for ((row, column), best) in best.indexed_iter_mut() {
-                let sum: f64 = (0..9)
-                    .map(|at| padded[[row + at / 3, column + at % 3]])
-                    .sum();
-                if sum < best.0 {
-                    *best = (sum, disparity);
-                }
-            }
+            let padded =
+                Array2::from_shape_fn([rows + 2 * reach, columns + 2 * reach], |(row, column)| {
+                    self.cost([inside(row, rows), inside(column, columns)], disparity)
+                });
+            let down = Zip::from(padded.windows([side, 1])).map_collect(|window| window.sum());
+            Zip::from(&mut best)
+                .and(down.windows([1, side]))
+                .for_each(|best, window| {
+                    if window.sum() < best.0 {
+                        *best = (window.sum(), disparity);
+                    }
+                });
         }
         best.mapv(|best| best.1)
     }

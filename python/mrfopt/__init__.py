@@ -15,6 +15,7 @@ from ._dual import Dual
 from ._grid_cut import GridCut
 from ._model import Model, Summary, read
 from ._native import VERSION as __version__
+from ._qpbo import Partial, fuse, improve, qpbo
 from ._segment import Segmentation, Segmenter, segment
 from ._solution import Progress, Solution
 from ._solve import SolverInfo, SolverOption, solve, solvers
@@ -40,6 +41,7 @@ __all__ = [
     "GridCut",
     "Model",
     "NetworkCut",
+    "Partial",
     "Potts",
     "Progress",
     "RobustPotts",
@@ -56,8 +58,11 @@ __all__ = [
     "TruncatedQuadratic",
     "__version__",
     "denoise",
+    "fuse",
     "gibbs_costs",
+    "improve",
     "min_cut",
+    "qpbo",
     "read",
     "segment",
     "solve",

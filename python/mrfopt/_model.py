@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _build, _native, _terms
+from . import _arrays, _build, _matrix, _native, _terms
 from ._control import thread_count
 
 Path = str | bytes | os.PathLike[str]
@@ -120,6 +120,36 @@ class Model:
         """
         threads = thread_count(threads)
         return Model(_build.graph(unary, edges, pairwise, weights, allowed, threads))
+
+    @staticmethod
+    def qubo(matrix: _matrix.Matrix) -> Model:
+        """The energy ``x @ matrix @ x`` of labels 0 and 1, from a dense or SciPy matrix.
+
+        >>> mrfopt.Model.qubo([[-3, 4], [1, -1]]).energy([1, 1])
+        1.0
+        """
+        return Model(_native.qubo(_matrix.entries("matrix", matrix)))
+
+    @staticmethod
+    def ising(fields: ArrayLike, couplings: _matrix.Matrix) -> Model:
+        """The energy ``fields @ s + s @ couplings @ s`` of spins ``s = 2 * labels - 1``.
+
+        `fields` is one number for all spins, or one for each.
+        """
+        entries = _matrix.entries("couplings", couplings)
+        each = _arrays.floats("fields", fields)
+        if each.ndim > 1:
+            raise ValueError(f"fields has shape {each.shape}, but must have one axis")
+        each = each if each.ndim else np.full(entries.shape[0], each)
+        return Model(_native.ising(np.ascontiguousarray(each), entries))
+
+    @staticmethod
+    def max_cut(weights: _matrix.Matrix) -> Model:
+        """Minus the weight of the edges between the labels 0 and 1.
+
+        The matrix is symmetric or triangular, and either way an edge counts once.
+        """
+        return Model(_native.max_cut(_matrix.entries("weights", weights)))
 
     @property
     def unary(self) -> NDArray[np.float64]:

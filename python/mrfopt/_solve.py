@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _control, _native
 from ._model import Model, compiled
+from ._qpbo import Proposals, proposer
 from ._solution import Solution, from_row
 from ._subproblem import Subproblem, compile_subproblem
 
@@ -24,6 +25,7 @@ def solve(
     device: str = "cpu",
     callback: _control.Callback | None = None,
     subproblems: Iterable[Subproblem] = (),
+    proposals: Proposals | None = None,
     **options: object,
 ) -> Solution:
     """Minimises a model's energy. At a limit it returns the best answer so far.
@@ -42,6 +44,8 @@ def solve(
         callback: Gets a `Progress` after each iteration, and ten times a second during
             a long one. If it returns True, the run ends as "cancelled".
         subproblems: Your own, for "bundle" and "subgradient".
+        proposals: Your own, which "fusion" takes before its built-in moves: labellings,
+            or a function from the labelling so far to the next, or to None at the end.
         **options: The solver's own options.
 
     Raises:
@@ -65,7 +69,8 @@ def solve(
     )
     texts = [(name, str(value)) for name, value in options.items()]
     own = [compile_subproblem(*each) for each in enumerate(subproblems)]
-    return from_row(_native.solve(native, solver, texts, own, settings))
+    propose = None if proposals is None else proposer(proposals, model.shape)
+    return from_row(_native.solve(native, solver, texts, own, propose, settings))
 
 
 class SolverOption(NamedTuple):

@@ -22,6 +22,7 @@ mod energy;
 mod grid;
 mod moves;
 mod network;
+pub mod residual;
 mod search;
 
 use mrf_core::{adjacency, interrupted, powers};

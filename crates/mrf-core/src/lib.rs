@@ -65,7 +65,7 @@ pub use grid::{EdgeRun, Grid, stencil};
 pub use labels::{Label, LabelSets};
 pub use model::{
     Edge, EnergyTracker, GraphBuilder, GridBuilder, Incidence, MAX_LABELS, MAX_VARIABLES, Model,
-    Topology, compensated_sum, gibbs_costs,
+    Quadratic, Topology, compensated_sum, gibbs_costs,
 };
 pub use network::{FlowNetwork, NetworkBuilder, NormalForm};
 pub use pairwise::{EdgeTables, Pairwise, weighted};

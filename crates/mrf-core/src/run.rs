@@ -91,6 +91,11 @@ impl<'a> Run<'a> {
         self.settings.seed
     }
 
+    /// Whether the run has a time limit, which a search may then use up.
+    pub fn has_time_limit(&self) -> bool {
+        self.settings.time_limit.is_some()
+    }
+
     /// The threads that the run may use.
     pub fn workers(&self) -> Workers {
         self.settings.workers()

@@ -169,6 +169,32 @@ pub fn write_array(path: impl AsRef<Path>, shape: &[usize], values: &[f64]) -> R
     })
 }
 
+/// Writes a label for each variable of `model`, or -1 where there is none: as `.npy` if the name
+/// ends so, and else as text.
+pub fn write_partial_labels(
+    model: &Model,
+    labels: &[Option<Label>],
+    path: impl AsRef<Path>,
+) -> Result<(), Error> {
+    let path = path.as_ref();
+    let signed = labels
+        .iter()
+        .map(|label| label.map_or(-1, |label| label as i32));
+    let signed = Vec::from_iter(signed);
+    in_file(path, || {
+        model.shaped(vec![0; labels.len()])?;
+        write_file(path, &mut || false, |output| {
+            if LabelFormat::of_path(path) != LabelFormat::Npy {
+                return Ok(signed
+                    .iter()
+                    .try_for_each(|label| writeln!(output, "{label}"))?);
+            }
+            npy::write_header(output, "i4", &model.shape())?;
+            Ok(output.write_all(bytemuck::cast_slice(&signed))?)
+        })
+    })
+}
+
 /// Writes a flow network as [`write_model`] writes a model.
 pub fn write_network(
     network: &FlowNetwork,

@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod model;
 mod pictures;
+mod qpbo;
 mod segment;
 mod solve;
 mod subproblem;
@@ -23,6 +24,7 @@ mod _native {
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
         model::{Model, graph, grid},
         pictures::{denoise, stereo},
+        qpbo::{fuse, improve, ising, max_cut, qubo, reduce, roof_duality},
         segment::{Segmenter, segment},
         solve::{GridCut, relative_gap, solve, solvers},
         terms::{Factor, gibbs_costs, touching},

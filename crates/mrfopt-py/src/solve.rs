@@ -9,6 +9,7 @@ use crate::arrays::{LabelArray, label_array};
 use crate::control::{ProgressRow, Settings, row};
 use crate::error::{Result, value_error};
 use crate::model::Model;
+use crate::qpbo::fuse_proposals;
 use crate::subproblem::{self, Raised};
 
 /// The fields of `mrfopt.Solution`.
@@ -49,6 +50,7 @@ pub(crate) fn solve<'py>(
     solver: &str,
     options: Vec<(PyBackedStr, PyBackedStr)>,
     subproblems: Vec<subproblem::Given>,
+    propose: Option<Py<PyAny>>,
     settings: Settings<'py>,
 ) -> Result<SolutionRow<'py>> {
     let options: Vec<(&str, &str)> = options
@@ -68,7 +70,15 @@ pub(crate) fn solve<'py>(
             &raised,
         );
     }
-    let solution = settings.run(py, |control| named.solve(&model.0, control));
+    let solution = settings.run(py, |control| match (&propose, named.as_fusion()) {
+        (None, _) => Ok(named.solve(&model.0, control)?),
+        (Some(propose), Some(fusion)) => {
+            Ok(fuse_proposals(fusion, &model.0, propose, &raised, control)?)
+        }
+        (Some(_), None) => Err(value_error(format!(
+            "{solver} takes no proposals; fusion does"
+        ))),
+    });
     if let Some(error) = raised.get() {
         return Err(error.clone_ref(py).into());
     }

@@ -123,6 +123,8 @@ pub(super) struct Run {
     pub(super) seconds: Option<f64>,
     /// How much of that passed until it had the quoted energy or bound.
     pub(super) arrival: Option<f64>,
+    /// How far into the solve it first had its energy.
+    pub(super) found: Option<f64>,
     pub(super) read: Option<f64>,
     pub(super) build: Option<f64>,
     pub(super) solve: Option<f64>,

@@ -5,7 +5,8 @@ use std::ops::{Add, AddAssign, Neg, Shr, Sub, SubAssign};
 
 use bytemuck::Pod;
 
-pub(crate) trait Amount:
+/// An integer type in which flow is counted: `i32`, `i64` or `i128`.
+pub trait Amount:
     Pod
     + Ord
     + Default
@@ -20,6 +21,7 @@ pub(crate) trait Amount:
     + SubAssign
     + Into<i128>
 {
+    /// No flow.
     const ZERO: Self;
 
     /// `value` must fit.

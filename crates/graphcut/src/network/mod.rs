@@ -17,7 +17,7 @@ mod unsettled;
 
 use mrf_core::{Control, FlowNetwork, ModelError, SolveError, Stop};
 
-pub(crate) use amount::Amount;
+pub use amount::Amount;
 pub(crate) use diffuse::diffuse_fully;
 pub(crate) use flow::Forests;
 pub use flows::Flows;

@@ -13,6 +13,7 @@ mod graph_builder;
 mod grid_builder;
 mod incidence;
 mod properties;
+mod quadratic;
 mod shared_table;
 mod sums;
 
@@ -26,6 +27,7 @@ pub use gibbs::gibbs_costs;
 pub use graph_builder::GraphBuilder;
 pub use grid_builder::GridBuilder;
 pub use incidence::Incidence;
+pub use quadratic::Quadratic;
 pub use sums::compensated_sum;
 
 use crate::error::check_shape;

@@ -2,27 +2,18 @@
 
 use std::ops::Range;
 
-use mrf_core::{MAX_VARIABLES, Model};
+use mrf_core::{MAX_VARIABLES, Model, Quadratic};
 
 use super::Entry;
 use crate::Format;
-use crate::assembly::Assembly;
 use crate::error::{Result, refuse};
 use crate::input::Input;
 use crate::text::{LINES, Syntax, Tokens};
 
-/// What an entry is multiplied by, for each labelling of its two variables.
-const PRODUCT: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
-const MINUS_CUT: [f64; 4] = [0.0, -1.0, -1.0, 0.0];
-const SPIN_PRODUCT: [f64; 4] = [1.0, -1.0, -1.0, 1.0];
-/// Its diagonal is one spin.
-const SPIN: [f64; 4] = [-1.0, 0.0, 0.0, 1.0];
-
 struct Problem {
     variable_count: usize,
     entries: Vec<Entry>,
-    /// The tables of the entries off the diagonal, and of those on it.
-    tables: [[f64; 4]; 2],
+    kind: Quadratic,
     constant: f64,
 }
 
@@ -42,31 +33,24 @@ pub(crate) fn read(input: Input<'_>, format: Format) -> Result<Model> {
         check_once(&problem.entries, u32::from(format == Format::BiqMac))?;
     }
     allowance.spend(problem.variable_count, "the variables")?;
-    let mut assembly = Assembly::new(&vec![2; problem.variable_count], &mut allowance)?;
-    (assembly.pool, assembly.constants) = (problem.tables.concat(), vec![problem.constant]);
-    for (ends @ [i, j], value) in problem.entries {
+    allowance.spend(2 * problem.variable_count, "the labels of all variables")?;
+    let entries = problem.entries.into_iter().map(|(ends @ [i, j], value)| {
         // A symmetric matrix has each of these twice.
-        let times = if format == Format::BiqMac && i != j {
-            2.0
-        } else {
-            1.0
-        };
-        assembly.add_pair(
-            ends.map(|end| end as usize),
-            if i == j { 4 } else { 0 },
-            times * value,
-        );
-    }
-    assembly.finish(&mut allowance)
+        let is_twice = format == Format::BiqMac && i != j;
+        let value = if is_twice { 2.0 * value } else { value };
+        (ends.map(|end| end as usize), value)
+    });
+    let model = problem.kind.model(problem.variable_count, entries)?;
+    Ok(model.with_constant(problem.constant)?)
 }
 
 fn parse_coo(tokens: &mut Tokens<'_>) -> Result<Problem> {
     let entries = parse_entries(tokens, 0..MAX_VARIABLES, usize::MAX)?;
     let vartype = tokens.note.as_deref().unwrap_or("BINARY");
     let vartype = vartype.trim_start_matches(['=', ':', ' ', '\t']);
-    let tables = match vartype.to_ascii_uppercase().split_whitespace().next() {
-        Some("BINARY") => [PRODUCT; 2],
-        Some("SPIN") => [SPIN_PRODUCT, SPIN],
+    let kind = match vartype.to_ascii_uppercase().split_whitespace().next() {
+        Some("BINARY") => Quadratic::Qubo,
+        Some("SPIN") => Quadratic::Ising,
         _ => refuse!("the vartype is {vartype:.40}, but must be SPIN or BINARY"),
     };
     let Some(last) = entries.iter().map(|([_, j], _)| *j).max() else {
@@ -75,7 +59,7 @@ fn parse_coo(tokens: &mut Tokens<'_>) -> Result<Problem> {
     Ok(Problem {
         variable_count: last as usize + 1,
         entries,
-        tables,
+        kind,
         constant: 0.0,
     })
 }
@@ -109,11 +93,10 @@ fn parse_counted(tokens: &mut Tokens<'_>, format: Format) -> Result<Problem> {
     Ok(Problem {
         variable_count,
         entries,
-        tables: [if format == Format::MaxCut {
-            MINUS_CUT
-        } else {
-            PRODUCT
-        }; 2],
+        kind: match format {
+            Format::MaxCut => Quadratic::MaxCut,
+            _ => Quadratic::Qubo,
+        },
         constant: tokens.constant()?,
     })
 }

@@ -9,26 +9,30 @@ use mrfopt::io::{write_array, write_model};
 #[command(next_help_heading = "With --solver trws")]
 pub(super) struct DualFiles {
     /// Write how much more each variable's second best label would cost, as .npy
-    #[arg(long, value_name = "FILE", value_parser = ending_in("npy"))]
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["npy"]))]
     confidence: Option<PathBuf>,
 
     /// Write that for every label, as .npy
-    #[arg(long, value_name = "FILE", value_parser = ending_in("npy"))]
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["npy"]))]
     min_marginals: Option<PathBuf>,
 
     /// Write a model with the same energies and the messages built in, as .npz. Solving it goes on from them
-    #[arg(long, value_name = "FILE", value_parser = ending_in("npz"))]
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["npz"]))]
     reparametrized: Option<PathBuf>,
 }
 
-fn ending_in(ending: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+pub(super) fn ending_in(
+    endings: &'static [&str],
+) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
     move |text| {
         let path = PathBuf::from(text);
-        let fits = path
-            .extension()
-            .is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        let fits = path.extension().is_some_and(|own| {
+            endings
+                .iter()
+                .any(|ending| own.eq_ignore_ascii_case(ending))
+        });
         fits.then_some(path)
-            .ok_or(format!("the name must end in .{ending}"))
+            .ok_or(format!("the name must end in .{}", endings.join(" or .")))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use mrfopt::dualdecomp::Dual;
 use mrfopt::{Control, LabelFile, NamedSolver, SOLVERS, Solver};
 
-use super::dual_files::DualFiles;
+use super::dual_files::{DualFiles, ending_in};
 use super::exit_with_usage_error;
 use super::model_file::ModelArguments;
 use crate::progress::{self, Gauge};
@@ -74,6 +74,18 @@ pub(crate) struct Arguments {
     )]
     target: Option<f64>,
 
+    /// Write the labels that are proved, and -1 for the undecided, as .npy or .txt
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["npy", "txt"]), help_heading = "With --solver qpbo")]
+    partial: Option<PathBuf>,
+
+    /// Fuse this labelling before the built-in proposals; may be repeated
+    #[arg(
+        long = "proposal",
+        value_name = "LABELS",
+        help_heading = "With --solver fusion"
+    )]
+    proposals: Vec<PathBuf>,
+
     #[command(flatten)]
     dual_files: DualFiles,
 }
@@ -128,11 +140,22 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
             "--confidence, --min-marginals and --reparametrized need --solver trws",
         );
     }
+    if arguments.partial.is_some() && solver.as_qpbo().is_none() {
+        exit_with_usage_error::<()>("--partial needs --solver qpbo");
+    }
+    if !arguments.proposals.is_empty() && solver.as_fusion().is_none() {
+        exit_with_usage_error::<()>("--proposal needs --solver fusion");
+    }
 
     let output = arguments.output.as_deref();
     let model = arguments
         .model
-        .read_for(dual_files.paths().chain(output))?
+        .read_for(
+            dual_files
+                .paths()
+                .chain(output)
+                .chain(arguments.partial.as_deref()),
+        )?
         .model;
     let output = output
         .map(|output| LabelFile::plan(&model, output))
@@ -142,6 +165,11 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         .as_ref()
         .map(|path| mrfopt::read_labels(&model, path))
         .transpose()?;
+    let proposals = arguments
+        .proposals
+        .iter()
+        .map(|path| mrfopt::read_labels(&model, path));
+    let mut proposals = proposals.collect::<Result<Vec<_>, _>>()?.into_iter();
 
     let (signals, mut gauge) = (Signals::catch()?, Gauge::of_energy());
     let mut control = control
@@ -153,13 +181,34 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
                 .map_or(ControlFlow::Break(()), ControlFlow::Continue)
         });
     let mut dual = solver.as_trws().map(|trws| Dual::new(model.clone(), trws));
-    let solution = match &mut dual {
-        Some(dual) => dual.solve(&mut control),
-        None => solver.solve(&model, &mut control),
-    }?;
+    let (solution, partial) = if let Some(dual) = &mut dual {
+        (dual.solve(&mut control)?, None)
+    } else if let Some(qpbo) = solver.as_qpbo() {
+        solver.check(&model)?;
+        let (solution, partial) = qpbo.solve_with_partial(&model, &mut control)?;
+        (solution, Some(partial))
+    } else if let Some(fusion) = solver.as_fusion() {
+        (
+            fusion.solve_with(&model, &mut control, |_| proposals.next())?,
+            None,
+        )
+    } else {
+        (solver.solve(&model, &mut control)?, None)
+    };
     drop(control);
 
     let mut report = Report::of(&solution);
+    if let Some(partial) = partial {
+        let (undecided, all) = (partial.undecided(), model.variable_count());
+        report.add(
+            "undecided",
+            format!("{undecided} of {all}"),
+            undecided.into(),
+        );
+        if let Some(path) = &arguments.partial {
+            mrfopt::io::write_partial_labels(&model, &partial.labels, path)?;
+        }
+    }
     if solution.energy.is_finite() {
         output
             .map(|output| output.write(&solution.labels))

@@ -7,5 +7,6 @@ mod folder;
 mod maxflow;
 mod models;
 mod pictures;
+mod qpbo;
 mod segment;
 mod segment_classes;

@@ -2,14 +2,15 @@
 
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver, Stop};
 
-use super::{Candidate, Elimination, Expansion, GraphCut, Trws};
+use super::{Candidate, Elimination, Expansion, GraphCut, Qpbo, Trws};
 
 /// Brute force is chosen while its labellings times the model's terms are at most this.
 const BRUTE_FORCE_WORK: f64 = 5e7;
 /// A cut of more than two labels is chosen up to so many bytes, which take some seconds.
 const LAYERED_CUT_MEMORY: usize = 1 << 30;
 
-/// Solves any model with the best solver for it: an exact one if that is quick, and else moves or message passing.
+/// Solves any model with the best solver for it: an exact one if that is quick, and else
+/// roof duality, moves or message passing.
 ///
 /// [`Solution::solver`] names the one that answered.
 #[derive(Debug, Clone, Copy, Default)]
@@ -102,6 +103,10 @@ fn first_to_take<T>(
     }
     if is_tiny(model) {
         return attempt("brute-force", &BruteForce);
+    }
+    // Its search moves badly through the quadratic form of factors.
+    if model.label_count() <= 2 && model.factors().is_empty() {
+        return attempt("qpbo", &Qpbo::default());
     }
     match attempt("expansion", &Expansion) {
         Err(SolveError::Unsupported { .. }) => {}

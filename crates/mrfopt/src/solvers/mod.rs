@@ -7,6 +7,7 @@ use dualdecomp::{Bundle, Decomposition, Subgradient, Trws};
 use graphcut::{Expansion, GraphCut, Swap};
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 use mrf_exact::Elimination;
+use qpbo::{Fusion, Qpbo};
 
 pub use auto::Auto;
 use options::Given;
@@ -37,6 +38,14 @@ trait Candidate: Solver + Send + Sync {
     }
 
     fn as_trws(&self) -> Option<Trws> {
+        None
+    }
+
+    fn as_qpbo(&self) -> Option<Qpbo> {
+        None
+    }
+
+    fn as_fusion(&self) -> Option<&Fusion> {
         None
     }
 }
@@ -80,6 +89,35 @@ pub static SOLVERS: &[SolverEntry] = &[
         build: |_| Ok(Box::new(BruteForce)),
     },
     SolverEntry {
+        name: "qpbo",
+        takes: "any model of two labels, such as a QUBO",
+        gives: "the labels that roof duality and probing prove, a local search for the rest, and a bound",
+        options: &[
+            SolverOption {
+                name: "probing",
+                default: "16",
+                meaning: "the most work of probing, in millions of arcs",
+            },
+            SolverOption {
+                name: "search",
+                default: "true",
+                meaning: "whether to search among the undecided variables",
+            },
+            SolverOption {
+                name: "quadratization",
+                default: "auto",
+                meaning: "how factors become quadratic: auto, ishikawa or fix",
+            },
+        ],
+        build: |given| {
+            Ok(Box::new(Qpbo {
+                probing: given.count("probing")?,
+                search: given.switch("search")?,
+                quadratization: given.quadratization("quadratization")?,
+            }))
+        },
+    },
+    SolverEntry {
         name: "expansion",
         takes: "any pairwise terms, label costs and robust Potts terms",
         gives: "a labelling that, with metric terms, no expansion improves; a loose bound",
@@ -92,6 +130,29 @@ pub static SOLVERS: &[SolverEntry] = &[
         gives: "a labelling that no exchange between two labels improves; a loose bound",
         options: &[],
         build: |_| Ok(Box::new(Swap)),
+    },
+    SolverEntry {
+        name: "fusion",
+        takes: "any model",
+        gives: "a labelling fused from built-in proposals and your own; a loose bound",
+        options: &[
+            SolverOption {
+                name: "moves",
+                default: "expansion,jump,random",
+                meaning: "the built-in proposals, or none",
+            },
+            SolverOption {
+                name: "tolerance",
+                default: "1e-3",
+                meaning: "the relative gain of a cycle below which a kind of move is dropped",
+            },
+        ],
+        build: |given| {
+            Ok(Box::new(Fusion {
+                moves: given.moves("moves")?,
+                tolerance: given.share("tolerance")?,
+            }))
+        },
     },
     SolverEntry {
         name: "trws",
@@ -198,6 +259,26 @@ impl Candidate for Swap {
     }
 }
 
+impl Candidate for Qpbo {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Qpbo::memory(self, model)
+    }
+
+    fn as_qpbo(&self) -> Option<Qpbo> {
+        Some(*self)
+    }
+}
+
+impl Candidate for Fusion {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Ok(Fusion::memory(self, model))
+    }
+
+    fn as_fusion(&self) -> Option<&Fusion> {
+        Some(self)
+    }
+}
+
 impl Candidate for Trws {
     fn memory(&self, model: &Model) -> Result<usize, SolveError> {
         Ok(Trws::memory(self, model))
@@ -270,6 +351,16 @@ impl NamedSolver {
     /// Its options if it is `trws`, for a [`dualdecomp::Dual`].
     pub fn as_trws(&self) -> Option<Trws> {
         self.0.as_trws()
+    }
+
+    /// Its options if it is `qpbo`, which can also return its partial labelling.
+    pub fn as_qpbo(&self) -> Option<Qpbo> {
+        self.0.as_qpbo()
+    }
+
+    /// Its options if it is `fusion`, which can take proposals of your own.
+    pub fn as_fusion(&self) -> Option<&Fusion> {
+        self.0.as_fusion()
     }
 
     /// Fails as [`Solver::solve`] would on a model that the solver cannot take, without solving it.

@@ -1,6 +1,7 @@
 //! A solver's own options, given as text.
 
 use dualdecomp::{Decomposition, Split};
+use qpbo::{Move, Quadratization};
 
 use super::{SOLVERS, SolverEntry};
 
@@ -105,6 +106,29 @@ impl<'a> Given<'a> {
             "trees" => Split::Trees,
             _ => return Err(self.bad_value(name, "factors, chains or trees")),
         }))
+    }
+
+    pub(super) fn quadratization(&self, name: &'static str) -> Result<Quadratization, ChoiceError> {
+        match self.text(name) {
+            "auto" => Ok(Quadratization::Auto),
+            "ishikawa" => Ok(Quadratization::Ishikawa),
+            "fix" => Ok(Quadratization::Fix),
+            _ => Err(self.bad_value(name, "auto, ishikawa or fix")),
+        }
+    }
+
+    pub(super) fn moves(&self, name: &'static str) -> Result<Vec<Move>, ChoiceError> {
+        let words = self.text(name).split(',').map(str::trim);
+        let kind = |word| match word {
+            "expansion" => Ok(Move::Expansion),
+            "jump" => Ok(Move::Jump),
+            "random" => Ok(Move::Random),
+            _ => Err(self.bad_value(
+                name,
+                "none, or any of expansion, jump and random with commas",
+            )),
+        };
+        words.filter(|&word| word != "none").map(kind).collect()
     }
 
     pub(super) fn share(&self, name: &'static str) -> Result<f64, ChoiceError> {

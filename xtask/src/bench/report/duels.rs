@@ -6,7 +6,7 @@ use crate::bench::results::{Instance, Results};
 use crate::bench::statistics::geometric_mean;
 use crate::table::Table;
 
-fn quotient(first: Option<f64>, second: Option<f64>) -> String {
+pub(super) fn quotient(first: Option<f64>, second: Option<f64>) -> String {
     figures::ratio(first.zip(second).map(|(first, second)| first / second))
 }
 

@@ -1,5 +1,6 @@
 //! Everything that is printed or written from a result file.
 
+mod arrivals;
 mod chart;
 mod csv_file;
 mod duels;
@@ -7,6 +8,7 @@ pub(super) mod figures;
 mod gaps;
 mod html;
 mod plots;
+mod roofs;
 mod sizes;
 mod speed;
 mod views;

@@ -4,7 +4,7 @@ use mrfopt::relative_gap;
 use serde::{Deserialize, Serialize};
 
 use super::figures::{self, NONE};
-use super::{duels, sizes, speed};
+use super::{duels, roofs, sizes, speed};
 use crate::bench::cell::Cell;
 use crate::bench::results::{Instance, Results, SolverInfo};
 use crate::bench::statistics::{highest, median};
@@ -26,6 +26,9 @@ pub(crate) enum View {
     Duels,
     Bounds,
     Quoted,
+    Roofs,
+    Undecided,
+    Arrivals,
     Memory,
     Labels,
     Scores,
@@ -49,6 +52,9 @@ impl View {
             Self::Duels => duels::duels(results),
             Self::Bounds => duels::bounds(results),
             Self::Quoted => duels::quoted(results),
+            Self::Roofs => roofs::roofs(results),
+            Self::Undecided => roofs::undecided(results),
+            Self::Arrivals => super::arrivals::arrivals(results),
             Self::Memory => sizes::memory(results),
             Self::Labels => sizes::labels(results),
             Self::Scores => scores(results),

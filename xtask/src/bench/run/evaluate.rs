@@ -60,6 +60,8 @@ pub(super) fn evaluate(
         seconds: timed
             .reduce(|sum, seconds| sum + seconds)
             .map(|seconds| rounded(seconds.max(TICK))),
+        found: (report.trace.iter().find(|point| point.1 == report.energy))
+            .map(|point| rounded(point.0)),
         read: report.read.map(rounded),
         build: report.build.map(rounded),
         solve: report.solve.map(rounded),

@@ -166,8 +166,14 @@ fn solve_model(
         request,
         report,
         build,
-        |solver, (.., solved), control| solver.solve(solved, control),
-        |(model, numbering, _), solution| {
+        |solver, (.., solved), control| match solver.as_qpbo() {
+            Some(qpbo) => {
+                let (solution, partial) = qpbo.solve_with_partial(solved, control)?;
+                Ok((solution, Some(partial.undecided() as u64)))
+            }
+            None => Ok((solver.solve(solved, control)?, None)),
+        },
+        |(model, numbering, _), (solution, undecided)| {
             let restored = numbering
                 .as_ref()
                 .map(|numbering| numbering.restore(&solution.labels));
@@ -187,6 +193,7 @@ fn solve_model(
                 optimal: solution.optimal,
                 stop: Some(solution.stop.name().into()),
                 iterations: Some(solution.iterations),
+                undecided,
                 trace: trace.collect(),
                 ..Report::default()
             })

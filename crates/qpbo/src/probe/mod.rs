@@ -1,0 +1,115 @@
+//! Probing (Boros, Hammer and Tavares, 2006; QPBO-P of Rother, Kolmogorov, Lempitsky and Szummer, 2007).
+//!
+//! Each variable is forced to 0 and to 1 in turn, and the flow repaired. A literal that both make
+//! strongly persistent is true; one that follows the variable is merged with it; and one that only
+//! one value brings is implied by that. All of this holds in every optimum, so a whole round's
+//! findings are applied together. The implications become penalties, which strengthen the next round.
+
+mod relations;
+mod round;
+
+use std::collections::BTreeSet;
+
+use mrf_core::SolveError;
+
+use crate::Interrupted;
+use crate::energy::{Literal, Substitution, Wide};
+use crate::remainder::Remainder;
+use crate::roof::{self, Flow};
+use round::Round;
+
+/// Pairs of literals that no optimum has both of, each in increasing order.
+type Conflicts = BTreeSet<[Literal; 2]>;
+
+fn conflict(one: Literal, other: Literal) -> [Literal; 2] {
+    [one.min(other), one.max(other)]
+}
+
+/// Shrinks the remainder and raises its bound, until a round finds nothing or so many arcs as
+/// `budget` were looked at. `upper` is twice the energy of some labelling.
+pub(crate) fn probe(
+    remainder: &mut Remainder<'_>,
+    upper: i128,
+    mut budget: u64,
+    interrupted: Interrupted<'_>,
+) -> Result<(), SolveError> {
+    let mut conflicts = Conflicts::new();
+    while let Some(energy) = &remainder.energy {
+        let penalised = with_penalties(energy, &conflicts)?;
+        let penalised = penalised.as_ref().unwrap_or(energy);
+        let Some(mut flow) = Flow::maximal(penalised, interrupted)? else {
+            break;
+        };
+        let mut bound = flow.bound(penalised);
+        let mut found = roof::persistent(penalised, &mut flow)?;
+        if !found.shrinks() {
+            found = without_symmetry(energy);
+        }
+        let known = conflicts.len();
+        if !found.shrinks() && budget > 0 {
+            let mut round = Round::new(penalised, &mut flow, upper, &mut conflicts);
+            round.probe_all(budget, interrupted);
+            (bound, found) = round.finish();
+        }
+        // Setting a round up costs about as much as looking at each arc so often.
+        budget = budget.saturating_sub(flow.work() + 64 * penalised.weights.len() as u64);
+        remainder.roof.bound = remainder.roof.bound.max(bound);
+        let has_learnt = found.shrinks() || conflicts.len() > known && budget > 0;
+        if found.shrinks() {
+            let smaller = energy.substitute(&found).finish()?;
+            if found.count == 0 {
+                remainder.roof.bound = 4 * smaller.constant;
+            }
+            remainder.energy = (found.count > 0).then_some(smaller);
+            remainder.roof.persistent.then(&found);
+            let renamed = conflicts
+                .iter()
+                .map(|&[one, other]| conflict(found.apply(one), found.apply(other)));
+            conflicts = renamed
+                .filter(|&[one, other]| one != !other && ![one, other].contains(&Literal::FALSE))
+                .collect();
+        }
+        if !has_learnt || interrupted() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The energy with a penalty on each conflict, which leaves its optima as they are.
+fn with_penalties(energy: &Wide, conflicts: &Conflicts) -> Result<Option<Wide>, SolveError> {
+    if conflicts.is_empty() {
+        return Ok(None);
+    }
+    let variables = energy.variable_count();
+    let strongest = (0..variables)
+        .map(|variable| energy.strength(variable))
+        .max();
+    // Any penalty is valid, so it may stay low enough for all sums to fit.
+    let penalty = strongest
+        .unwrap_or(1)
+        .min((1 << 117) / conflicts.len() as i128);
+    let mut terms = energy.substitute(&Substitution::identity(variables));
+    conflicts
+        .iter()
+        .for_each(|&both| terms.add_joint_cost(both, penalty));
+    terms.finish().map(Some)
+}
+
+/// Flipping all of a connected part without linear terms changes nothing, so its first variable may be 0.
+fn without_symmetry(energy: &Wide) -> Substitution {
+    let mut is_seen = vec![false; energy.variable_count()];
+    let mut stack = Vec::new();
+    Substitution::fixing((0..is_seen.len()).map(|first| {
+        let mut is_symmetric = !std::mem::replace(&mut is_seen[first], true);
+        stack.extend(is_symmetric.then_some(first));
+        while let Some(variable) = stack.pop() {
+            is_symmetric &= energy.linear[variable] == 0;
+            let neighbours = energy.neighbours(variable).map(|(neighbour, _)| neighbour);
+            stack.extend(
+                neighbours.filter(|&neighbour| !std::mem::replace(&mut is_seen[neighbour], true)),
+            );
+        }
+        is_symmetric.then_some(false)
+    }))
+}

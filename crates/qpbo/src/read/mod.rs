@@ -1,0 +1,148 @@
+//! From a model, with two labels chosen for each variable, to a quadratic form in integers.
+
+mod choices;
+mod factors;
+mod polynomial;
+mod scale;
+
+use graphcut::residual::Amount;
+use mrf_core::adjacency::Degrees;
+use mrf_core::memory::{Buffer, OutOfMemory};
+use mrf_core::{Model, SolveError, Topology, Workers, vectorized};
+
+pub(crate) use choices::{Choices, check_binary};
+pub use polynomial::Quadratization;
+pub(crate) use scale::Scale;
+
+use crate::energy::{Energy, Links, Listed, Substitution, Wide, check_size};
+use choices::{BLOCK, EdgeBlock};
+
+pub(crate) fn is_pairwise(model: &Model) -> bool {
+    model.factors().is_empty() && model.label_costs().is_empty()
+}
+
+/// `some_energy` gives that of a labelling among the choices. It is asked only if the costs span
+/// too many bits: those too high for any better labelling then count as forbidden.
+pub(crate) fn scale_for(
+    choices: &Choices<'_>,
+    some_energy: impl FnOnce() -> Result<f64, SolveError>,
+) -> Result<Scale, SolveError> {
+    let model = choices.model;
+    check_size(model.variable_count(), model.edge_slots())?;
+    let degree = match model.topology() {
+        Topology::Grid(grid) => 2 * grid.offsets().len(),
+        Topology::Graph(pairs) => Degrees::count(model.variable_count(), pairs)?.max,
+    };
+    let scale = Scale::new(choices, degree, f64::MAX);
+    if scale.is_exact() {
+        return Ok(scale);
+    }
+    let ceiling = 2.0 * (some_energy()? - model.lowest_sum());
+    let capped = (0.0..f64::MAX)
+        .contains(&ceiling)
+        .then(|| Scale::new(choices, degree, ceiling));
+    Ok(capped
+        .filter(|capped| capped.tolerance() < scale.tolerance())
+        .unwrap_or(scale))
+}
+
+/// The unary and pairwise terms.
+pub(crate) fn pairwise<A: Amount, L: Links>(
+    choices: &Choices<'_>,
+    scale: &Scale,
+    links: L,
+) -> Result<Energy<A, L>, OutOfMemory> {
+    let mut energy = Energy {
+        constant: 0,
+        linear: Buffer::zeros(choices.model.variable_count(), Workers::ONE)?,
+        weights: Buffer::zeros(links.edge_count(), Workers::ONE)?,
+        links,
+    };
+    choices.for_each_unary_block(|start, costs| {
+        let mut zeros = [A::ZERO; BLOCK];
+        vectorized(
+            #[inline(always)]
+            || {
+                let outputs = energy.linear[start..].iter_mut().zip(&mut zeros);
+                for ((linear, zero), costs) in outputs.zip(costs) {
+                    *zero = scale.amount(costs[0]);
+                    let rise = scale.amount::<A>(costs[1]) - *zero;
+                    *linear = rise + rise;
+                }
+                energy.constant += 2 * sum(&zeros, |zero| zero);
+            },
+        );
+    });
+    let mut parts = [[A::ZERO; BLOCK]; 4];
+    choices.for_each_edge_block(&mut |block| {
+        vectorized(
+            #[inline(always)]
+            || energy.add_edges(&block, scale, &mut parts),
+        );
+    });
+    energy.links.merge(&mut energy.weights);
+    Ok(energy)
+}
+
+/// All terms. Those of higher order get variables of their own, after the model's.
+pub(crate) fn with_factors(
+    choices: &Choices<'_>,
+    scale: &Scale,
+    method: Quadratization,
+) -> Result<Wide, SolveError> {
+    let pairs: Wide = pairwise(choices, scale, Listed::of(choices.model)?)?;
+    let mut terms = pairs.substitute(&Substitution::identity(pairs.variable_count()));
+    drop(pairs);
+    factors::add_all(choices, scale, method, &mut terms);
+    terms.finish()
+}
+
+/// The sum of a part of each amount. There are fewer than 2^32.
+#[inline(always)]
+pub(crate) fn sum<A: Amount>(amounts: &[A], part: impl Fn(A) -> A) -> i128 {
+    let parts = amounts.iter().map(|&amount| part(amount).into());
+    match size_of::<A>() {
+        4 => parts.map(|part| part as i64).sum::<i64>().into(),
+        _ => parts.sum(),
+    }
+}
+
+impl<A: Amount, L: Links> Energy<A, L> {
+    #[inline(always)]
+    fn add_edges(&mut self, block: &EdgeBlock<'_>, scale: &Scale, parts: &mut [[A; BLOCK]; 4]) {
+        let len = block.ends.len().min(BLOCK);
+        let [constants, firsts, seconds, weights] = parts;
+        let [zero_zero, zero_one, one_zero, one_one] = block.tables;
+        let tables = [
+            &zero_zero[..len],
+            &zero_one[..len],
+            &one_zero[..len],
+            &one_one[..len],
+        ];
+        for place in 0..len {
+            let (a, b): (A, A) = (
+                scale.amount(tables[0][place]),
+                scale.amount(tables[1][place]),
+            );
+            let (c, d): (A, A) = (
+                scale.amount(tables[2][place]),
+                scale.amount(tables[3][place]),
+            );
+            (constants[place], weights[place]) = (a, b + c - a - d);
+            (firsts[place], seconds[place]) = (c + d - a - b, b + d - a - c);
+        }
+        self.constant += 2 * sum(&constants[..len], |constant| constant);
+        let (linear, all_weights) = (&mut *self.linear, &mut *self.weights);
+        for (place, &[first, second]) in (0..len).zip(block.ends) {
+            let [first, second] = [first as usize, second as usize];
+            linear[first] += firsts[place];
+            linear[second] += seconds[place];
+            if first != second {
+                let edge = self
+                    .links
+                    .edge_of_model(block.start + place, [first, second]);
+                all_weights[edge] += weights[place];
+            }
+        }
+    }
+}

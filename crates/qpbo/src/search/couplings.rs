@@ -1,0 +1,124 @@
+//! An energy in floats and in the order of its variables, for the local search alone.
+//!
+//! With the spins `s = 1 - 2x`, flipping `p` adds `s_p · (linear[p] + Σ weight · s_q)`, which is its *cost*.
+
+use mrf_core::memory::{self, OutOfMemory};
+use num_traits::AsPrimitive;
+
+use crate::energy::Wide;
+
+pub(super) struct Couplings {
+    starts: Vec<u32>,
+    neighbours: Vec<u32>,
+    pub(super) exact: Coefficients<f64>,
+    /// The greatest sum of magnitudes at one variable.
+    pub(super) strongest: f64,
+}
+
+pub(super) struct Coefficients<F> {
+    pub(super) linear: Vec<F>,
+    /// For each neighbour of each variable.
+    pub(super) weights: Vec<F>,
+}
+
+impl Coefficients<f64> {
+    pub(super) fn rounded(&self) -> Coefficients<f32> {
+        let round = |values: &[f64]| values.iter().map(|value| value.as_()).collect();
+        Coefficients {
+            linear: round(&self.linear),
+            weights: round(&self.weights),
+        }
+    }
+}
+
+/// `as` is a slow call for 128 bits.
+fn float(amount: i128) -> f64 {
+    i64::try_from(amount).map_or_else(|_| amount as f64, |small| small as f64)
+}
+
+impl Couplings {
+    pub(super) fn new(energy: &Wide) -> Result<Self, OutOfMemory> {
+        let linear = Vec::from_iter(energy.linear.iter().copied().map(float));
+        let mut neighbours = memory::with_capacity(2 * energy.weights.len())?;
+        let mut weights = memory::with_capacity(2 * energy.weights.len())?;
+        let (mut starts, mut strongest) = (vec![0], 0.0f64);
+        for (variable, linear) in linear.iter().enumerate() {
+            let mut strength = linear.abs();
+            for (neighbour, weight) in energy.neighbours(variable) {
+                neighbours.push(neighbour as u32);
+                weights.push(float(weight));
+                strength += float(weight).abs();
+            }
+            starts.push(neighbours.len() as u32);
+            strongest = strongest.max(strength);
+        }
+        Ok(Self {
+            starts,
+            neighbours,
+            exact: Coefficients { linear, weights },
+            strongest,
+        })
+    }
+
+    pub(super) fn variable_count(&self) -> usize {
+        self.exact.linear.len()
+    }
+
+    /// The time of one sweep, in that of one neighbour.
+    pub(super) fn sweep_work(&self) -> u64 {
+        (self.neighbours.len() + 8 * self.variable_count()) as u64
+    }
+
+    /// The neighbours of `variable`, and their part of `weights`.
+    #[inline(always)]
+    pub(super) fn row<'a, F>(&'a self, variable: usize, weights: &'a [F]) -> (&'a [u32], &'a [F]) {
+        let row = self.starts[variable] as usize..self.starts[variable + 1] as usize;
+        (&self.neighbours[row.clone()], &weights[row])
+    }
+
+    /// Lets `values` take over each connected region of `other` that lowers its energy; or of the
+    /// opposite of `other`, if that gains more. The result is no worse than either.
+    pub(super) fn cross(&self, values: &mut [bool], other: &[bool]) {
+        let spin = |value: bool| if value { -1.0 } else { 1.0 };
+        let mut is_seen = vec![false; values.len()];
+        // For the regions that agree and those that differ: their gain, and the members of those that gain.
+        let mut best = [(0.0, Vec::new()), (0.0, Vec::new())];
+        for first in 0..values.len() {
+            if std::mem::replace(&mut is_seen[first], true) {
+                continue;
+            }
+            let differs = values[first] != other[first];
+            let (total, members) = &mut best[usize::from(differs)];
+            let (start, mut cost) = (members.len(), 0.0);
+            members.push(first);
+            let mut next = start;
+            while let Some(&variable) = members.get(next) {
+                let mut field = self.exact.linear[variable];
+                let (neighbours, weights) = self.row(variable, &self.exact.weights);
+                for (&neighbour, weight) in neighbours.iter().zip(weights) {
+                    let neighbour = neighbour as usize;
+                    let is_inside = (values[neighbour] != other[neighbour]) == differs;
+                    field += weight
+                        * if is_inside {
+                            0.0
+                        } else {
+                            spin(values[neighbour])
+                        };
+                    if is_inside & !is_seen[neighbour] {
+                        is_seen[neighbour] = true;
+                        members.push(neighbour);
+                    }
+                }
+                (cost, next) = (cost + spin(values[variable]) * field, next + 1);
+            }
+            match cost < 0.0 {
+                true => *total -= cost,
+                false => members.truncate(start),
+            }
+        }
+        let (_, members) = &best[usize::from(best[1].0 >= best[0].0)];
+        members
+            .iter()
+            .for_each(|&variable| values[variable] ^= true);
+    }
+}
