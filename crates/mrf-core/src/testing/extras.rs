@@ -16,7 +16,8 @@ pub(super) fn add(mut sample: Sample, draw: &mut Draw) -> Sample {
         let scope: Vec<usize> = (0..draw.among(0..=unmasked.len().min(4)))
             .map(|_| draw.pick(&unmasked))
             .collect();
-        let (factor, term) = draw.pick(&[dense, sparse, robust_potts])(model, scope, draw);
+        let kinds = [dense, sparse, robust_potts];
+        let (factor, term) = draw.pick(&kinds)(model, scope, draw);
         factors.push(factor.expect("the factor is valid"));
         sample.others.push(term);
     }
