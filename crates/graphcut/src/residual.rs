@@ -155,11 +155,11 @@ pub fn pseudoflow<A: Amount>(
 ) -> Result<bool, OutOfMemory> {
     let adjacency = &Adjacency::new(excess.len(), pairs)?;
     let residual = arcs.as_flattened_mut();
-    Trees::new(adjacency, Start::Signs)?
-        .over(View {
-            adjacency,
-            excess,
-            residual,
-        })
-        .maximize(Start::Signs, interrupted)
+    let view = View {
+        adjacency,
+        excess,
+        residual,
+    };
+    let mut trees = Trees::new(adjacency, Start::Signs)?;
+    Ok(trees.over(view).maximize(Start::Signs, interrupted))
 }

@@ -120,7 +120,9 @@ impl<A: Amount> Flow<A> {
                 .try_for_each(|task| task(&mut || run.is_interrupted()))?;
         }
 
-        drop(shared_pairs);
+        if let Some(pairs) = Arc::into_inner(shared_pairs) {
+            memory::discard_vec(pairs);
+        }
 
         if plan.opening == Opening::Pseudoflow {
             let mut trees = Trees::new(&adjacency, Start::Signs)?;
@@ -209,7 +211,7 @@ impl<A: Amount> Flow<A> {
             mirror(&mut self.residual.excess, &mut self.residual.arcs);
         }
         memory::discard(trees);
-        outcome
+        Ok(outcome)
     }
 
     /// Keeps the forests if it completes.

@@ -59,7 +59,7 @@ impl<A: Amount> Flow<A> {
         let start = Start::Distances(RELABEL_INTERVAL);
         if !Trees::new(&self.adjacency, start)?
             .over(view)
-            .maximize(start, &mut || run.is_interrupted())?
+            .maximize(start, &mut || run.is_interrupted())
         {
             return Ok(None);
         }

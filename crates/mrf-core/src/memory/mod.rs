@@ -21,7 +21,7 @@ use crate::Workers;
 pub use limit::require;
 use pages::{HUGE_PAGE, Pages, advise};
 use spares::Allocation;
-pub use spares::discard;
+pub use spares::{discard, discard_vec};
 
 /// The system refused an allocation, or the machine has less memory than the work needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -245,6 +245,18 @@ mod tests {
             let mut buffer = Buffer::<u64>::zeros(len, Workers::ONE).unwrap();
             assert!(buffer.len() == len && buffer.iter().all(|&value| value == 0));
             buffer.fill(u64::MAX);
+        }
+    }
+
+    #[test]
+    fn discarding_spares_the_neighbours() {
+        for len in [0, 1, 16_383, 16_385, 40_001, 700_001] {
+            let [before, vector, after] = [(); 3].map(|()| vec![u64::MAX; len]);
+            let buffer = Buffer::<u64>::zeros(len, Workers::ONE).unwrap();
+            let last = after.clone();
+            discard_vec(vector);
+            discard(buffer);
+            assert!([before, after, last].concat() == vec![u64::MAX; 3 * len]);
         }
     }
 }

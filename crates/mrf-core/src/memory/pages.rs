@@ -8,7 +8,7 @@ pub(super) enum Pages {
     Unneeded,
 }
 
-/// Applies to the whole huge pages in the range.
+/// Applies to the whole pages in the range: huge ones for [`Pages::Huge`].
 ///
 /// # Safety
 ///
@@ -18,12 +18,12 @@ pub(super) enum Pages {
 pub(super) unsafe fn advise(start: *mut u8, len: usize, pages: Pages) {
     use rustix::mm::{Advice, madvise};
 
-    let advice = match pages {
-        Pages::Huge => Advice::LinuxHugepage,
-        Pages::Unneeded => Advice::LinuxDontNeed,
+    let (advice, page) = match pages {
+        Pages::Huge => (Advice::LinuxHugepage, HUGE_PAGE),
+        Pages::Unneeded => (Advice::LinuxDontNeed, rustix::param::page_size()),
     };
-    let skipped = start.align_offset(HUGE_PAGE);
-    let whole_pages = len.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let skipped = start.align_offset(page);
+    let whole_pages = len.saturating_sub(skipped) / page * page;
     if whole_pages > 0 {
         debug_assert!(skipped + whole_pages <= len);
         // SAFETY: the range lies inside the caller's. A kernel may refuse, which is harmless.

@@ -15,6 +15,8 @@ use super::pages::{Pages, advise};
 const CAPACITY: usize = 64 << 20;
 /// Smaller allocations are left to the allocator.
 const SMALLEST: usize = 64 << 10;
+/// The allocator soon finds a use for smaller ones, and fresh pages are slow.
+const WORTH_GIVING: usize = 128 << 10;
 
 /// The oldest first. Nobody waits for the lock, so a forked process cannot hang on it.
 static SPARES: Mutex<VecDeque<Allocation>> = Mutex::new(VecDeque::new());
@@ -28,6 +30,25 @@ pub fn discard<T>(value: T) {
     let was_discarding = IS_DISCARDING.replace(true);
     drop(value);
     IS_DISCARDING.set(was_discarding);
+}
+
+/// As [`discard`], for a vector.
+pub fn discard_vec<T: Copy>(mut values: Vec<T>) {
+    let bytes = values.capacity() * size_of::<T>();
+    // SAFETY: this is the vector's own allocation, and values that are `Copy` are dropped unread.
+    unsafe { give_back(values.as_mut_ptr().cast(), bytes) };
+}
+
+/// The allocator may hold on to freed pages, for a size that nobody will ask for.
+///
+/// # Safety
+///
+/// The `len` bytes from `start` must be an allocation of the caller's that nothing reads again.
+unsafe fn give_back(start: *mut u8, len: usize) {
+    if len >= WORTH_GIVING {
+        // SAFETY: the caller's promise.
+        unsafe { advise(start, len, Pages::Unneeded) };
+    }
 }
 
 /// Bytes from the global allocator, which go back to it when dropped.
@@ -79,9 +100,8 @@ impl Allocation {
     /// Keeps this for [`Self::new`], or frees it.
     pub(super) fn release(self) {
         if IS_DISCARDING.get() {
-            // The allocator may hold on to the pages, for a size that nobody will ask for.
             // SAFETY: this is the allocation's own range, and nothing reads it again.
-            unsafe { advise(self.start.as_ptr(), self.layout.size(), Pages::Unneeded) };
+            unsafe { give_back(self.start.as_ptr(), self.layout.size()) };
         } else if is_worth_keeping(self.layout.size())
             && let Ok(mut spares) = SPARES.try_lock()
         {

@@ -15,7 +15,7 @@ pub use normal_form::NormalForm;
 use crate::costs::Placement;
 use crate::edge_list::{self, EdgeList};
 use crate::error::{check_cost, check_shape};
-use crate::{CostArray, Costs, MAX_VARIABLES, ModelError, Workers, vectorized};
+use crate::{CostArray, Costs, MAX_VARIABLES, ModelError, Workers, memory, vectorized};
 
 const CAPACITY_RULE: &str = "a capacity must not be negative";
 
@@ -100,16 +100,15 @@ impl FlowNetwork {
     ) -> Result<Self, ModelError> {
         let node_count = node_count(&terminals)?;
         let forward = capacities("capacity", &forward, pairs.len(), workers)?;
-        let reverse = capacities("reverse capacity", &reverse, pairs.len(), workers)?;
+        let mut reverse = capacities("reverse capacity", &reverse, pairs.len(), workers)?;
+        if are_equal(&forward, &reverse) {
+            memory::discard(std::mem::replace(&mut reverse, forward.clone()));
+        }
         Ok(Self {
             source: capacities("source", &terminals[0], node_count, workers)?,
             sink: capacities("sink", &terminals[1], node_count, workers)?,
-            reverse: if are_equal(&forward, &reverse) {
-                forward.clone()
-            } else {
-                reverse
-            },
             forward,
+            reverse,
             pairs,
             constant: 0.0,
             terminal_places: [0, 1],

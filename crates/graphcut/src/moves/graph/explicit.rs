@@ -73,7 +73,7 @@ impl<F: Amount> Explicit<F> {
         mirror(&mut self.excess, &mut self.arcs);
         let is_maximal = Trees::new(&adjacency, Start::Signs)?
             .over(self.view(&adjacency))
-            .maximize(Start::Signs, interrupted)?;
+            .maximize(Start::Signs, interrupted);
         mirror(&mut self.excess, &mut self.arcs);
         if !is_maximal {
             return Ok(Vec::new());

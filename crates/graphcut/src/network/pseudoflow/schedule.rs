@@ -1,6 +1,6 @@
 //! The two orders in which strong trees advance.
 
-use mrf_core::memory::{self, OutOfMemory, prefetch};
+use mrf_core::memory::prefetch;
 use mrf_core::sample_places;
 
 use super::{Amount, DEAD, FIRST_CHILD, NEXT, NONE, Network, Pseudoflow, SINGLE, STEP, Start};
@@ -57,32 +57,27 @@ impl<A: Amount> Pseudoflow<'_, A> {
     }
 
     /// Finds a maximum flow, always advancing a tree of the highest label. False if interrupted.
-    pub(crate) fn maximize(
-        &mut self,
-        start: Start,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) -> Result<bool, OutOfMemory> {
+    pub(crate) fn maximize(&mut self, start: Start, interrupted: &mut dyn FnMut() -> bool) -> bool {
         let size = STEP * self.labels.len() as u64 + self.network.residual.len() as u64;
         let (mut strong, mut next_poll) = (Vec::new(), POLL_INTERVAL);
         loop {
             let (levels, end) = match start {
-                Start::Distances(interval) => (
-                    self.label_exactly(interrupted)?,
-                    self.work + interval * size,
-                ),
+                Start::Distances(interval) => {
+                    (self.label_exactly(interrupted), self.work + interval * size)
+                }
                 Start::Signs | Start::Newest => (Some(self.queue_by_sign(None)), u64::MAX),
                 Start::Smallest(share) => {
                     (Some(self.queue_by_sign(self.quantile(share))), u64::MAX)
                 }
             };
             let Some(mut levels) = levels else {
-                return Ok(false);
+                return false;
             };
             let mut top = levels.len() - 1;
             while self.work <= end {
                 while levels[top].first == NONE {
                     if top == 0 {
-                        return Ok(true);
+                        return true;
                     }
                     top -= 1;
                 }
@@ -111,11 +106,10 @@ impl<A: Amount> Pseudoflow<'_, A> {
                     });
                 }
                 if self.is_due(&mut next_poll) && interrupted() {
-                    return Ok(false);
+                    return false;
                 }
             }
             self.links.fill(SINGLE);
-            self.scanned.fill(0);
         }
     }
 
@@ -199,25 +193,25 @@ impl<A: Amount> Pseudoflow<'_, A> {
     }
 
     /// Labels nodes that are all roots by their distance to a deficit. `None` if interrupted.
-    fn label_exactly(
-        &mut self,
-        interrupted: &mut dyn FnMut() -> bool,
-    ) -> Result<Option<Vec<Level>>, OutOfMemory> {
-        let mut reached: Vec<u32> = memory::with_capacity(self.labels.len())?;
+    fn label_exactly(&mut self, interrupted: &mut dyn FnMut() -> bool) -> Option<Vec<Level>> {
+        // New labels outdate what was scanned, so that memory serves as the queue.
+        let (reached, mut len) = (std::mem::take(&mut self.scanned), 0);
         for (node, label) in self.labels.iter_mut().enumerate() {
             *label = DEAD;
             if self.network.excess[node] < A::ZERO {
                 *label = 0;
-                reached.push(node as u32);
+                reached[len] = node as u32;
+                len += 1;
             }
         }
         let (mut levels, mut next) = (vec![EMPTY], 0);
-        while let Some(&node) = reached.get(next) {
+        while let Some(&node) = reached[..len].get(next) {
             next += 1;
             if next % (1 << 14) == 0 && interrupted() {
-                return Ok(None);
+                return None;
             }
-            let upcoming = |ahead: usize| reached.get(next + ahead).map(|&node| node as usize);
+            let upcoming =
+                |ahead: usize| reached[..len].get(next + ahead).map(|&node| node as usize);
             self.network
                 .anticipate(upcoming, bytemuck::cast_slice(self.labels));
             let label = self.labels[node as usize];
@@ -229,10 +223,13 @@ impl<A: Amount> Pseudoflow<'_, A> {
             for (arc, neighbour) in self.network.adjacency.arcs(node as usize) {
                 if self.labels[neighbour] == DEAD && self.network.residual[arc ^ 1] > A::ZERO {
                     self.labels[neighbour] = label + 1;
-                    reached.push(neighbour as u32);
+                    reached[len] = neighbour as u32;
+                    len += 1;
                 }
             }
         }
-        Ok(Some(levels))
+        reached.fill(0);
+        self.scanned = reached;
+        Some(levels)
     }
 }
