@@ -362,6 +362,31 @@ fn a_graph_with_strong_edges_starts_low_and_ends_where_no_move_helps() {
 }
 
 #[test]
+fn a_graph_in_raster_order_needs_no_other() {
+    let (count, width, mut draw) = (12_000, 100, Draw::new(5));
+    let unary = Array2::from_shape_fn((count, 7), |(node, label)| {
+        let patch = node % width / 17 + 2 * (node / width / 19);
+        draw.among(0..=30) as f64 + if patch % 7 == label { 0.0 } else { 5.0 }
+    });
+    let edges = (0..count - 3 * width).flat_map(|first| {
+        let below = first + width + draw.among(0..=150) * (first % 3 / 2);
+        [[first, first + 1], [below, first]]
+    });
+    let edges = Vec::from_iter(edges);
+    let [banded, reversed] = [edges.clone(), edges.into_iter().rev().collect()].map(|edges| {
+        let potts = Pairwise::Potts { penalty: 14.0 };
+        Model::graph(&unary, edges, potts).build().unwrap()
+    });
+    let run = |model, mut control: Control<'_>| Expansion.solve(model, &mut control).unwrap();
+    let (found, zeros) = (run(&banded, Control::new().threads(2)), vec![0; count]);
+    assert!(found.labels.iter().any(|&label| label != found.labels[0]));
+    assert!(run(&banded, Control::new().threads(1)).labels == found.labels);
+    assert!(run(&reversed, Control::new().init(&found.labels)).labels == found.labels);
+    let cold = [&banded, &reversed].map(|model| run(model, Control::new().init(&zeros)).labels);
+    assert!(cold[0] == cold[1]);
+}
+
+#[test]
 fn the_start_of_a_graph_copes_with_extreme_terms() {
     let count = 1500;
     for seed in 0..12 {

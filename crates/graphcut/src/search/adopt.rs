@@ -3,6 +3,8 @@
 //! An orphan takes the shallowest node that can feed it. If that makes it deeper, its children
 //! become orphans in turn. If only nodes of the front's next level can feed it, it is set free.
 
+use std::hint::select_unpredictable;
+
 use super::queue::Cursor;
 use super::{BLOCK, Network, Parent, Queue, Search, for_each_arc, sign};
 
@@ -10,8 +12,6 @@ use super::{BLOCK, Network, Parent, Queue, Search, for_each_arc, sign};
 const BATCH: usize = 64;
 /// Above this degree a batch is one orphan, since the queue needs room for all its children.
 const HUB_DEGREE: usize = 1 << 10;
-/// An orphan that sinks by more than this in one adoption is taken to be cut off.
-const RUNAWAY_DEPTH: i32 = 4;
 
 impl<N: Network> Search<'_, N> {
     #[inline(never)]
@@ -39,7 +39,7 @@ impl<N: Network> Search<'_, N> {
                     last
                 },
             );
-            if self.depth::<SOURCE>(watched).saturating_sub(watched_depth) > RUNAWAY_DEPTH {
+            if self.depth::<SOURCE>(watched).saturating_sub(watched_depth) > N::RUNAWAY_DEPTH {
                 self.fell_orphans::<SOURCE>(&mut orphans);
             } else if count.is_power_of_two() {
                 (watched, watched_depth) = (last, self.depth::<SOURCE>(last));
@@ -61,6 +61,9 @@ impl<N: Network> Search<'_, N> {
         if old_depth == 0 {
             return;
         }
+        if !N::IS_REGULAR {
+            return self.adopt_in_one_pass::<SOURCE>(node, front_depth, orphans);
+        }
         let (parent, depth) = self.best_parent::<SOURCE>(node, front_depth);
         self.grove.parent[node] = parent;
         if parent == N::Parent::ROOT {
@@ -74,6 +77,37 @@ impl<N: Network> Search<'_, N> {
             }
         }
         self.orphan_children(node, orphans);
+    }
+
+    /// The same where degrees differ, so that the end of each loop over the arcs is a surprise to the
+    /// processor. The children are queued at once, and taken back if `node` keeps its depth.
+    #[inline(always)]
+    fn adopt_in_one_pass<const SOURCE: bool>(
+        &mut self,
+        node: usize,
+        front_depth: i32,
+        orphans: &mut Cursor<'_>,
+    ) {
+        let (old_depth, mark) = (self.depth::<SOURCE>(node), orphans.mark());
+        let (mut parent, mut least) = (N::Parent::ROOT, (front_depth - 1) as u32);
+        for_each_arc!(N, self.network, node, |arc, neighbour| {
+            let barred = u32::from(self.feeds::<SOURCE>(neighbour, arc ^ 1, node)).wrapping_sub(1);
+            let rank = (self.depth::<SOURCE>(neighbour) - 1) as u32 | barred;
+            parent = select_unpredictable(rank < least, N::Parent::along(arc, neighbour), parent);
+            least = least.min(rank);
+            let is_child = self.grove.parent[neighbour] == N::Parent::along(arc ^ 1, node);
+            orphans.push_if(neighbour, is_child);
+        });
+        self.grove.parent[node] = parent;
+        if parent == N::Parent::ROOT {
+            return self.set_free::<SOURCE>(node);
+        }
+        let depth = old_depth.max(least as i32 + 2);
+        orphans.rewind_unless(mark, depth > old_depth);
+        self.grove.level[node] = depth * sign::<SOURCE>();
+        if (depth > old_depth) & (depth == front_depth) {
+            self.front::<SOURCE>().next.push(node);
+        }
     }
 
     /// Sets free every orphan that would get deeper, and has the forest grow back where it can.

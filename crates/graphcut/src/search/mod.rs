@@ -52,6 +52,12 @@ pub(crate) trait Network {
     /// Arcs far stronger than the excesses make that harmful.
     const OVERDRAFT_PER_ARC: i32 = 16;
 
+    /// The sink's forest grows until it has cost this many times as much as the source's.
+    const SINK_BIAS: u64 = 1;
+
+    /// An orphan that sinks by more than this in one adoption is taken to be cut off.
+    const RUNAWAY_DEPTH: i32 = 4;
+
     fn max_degree(&self) -> usize;
 
     /// Where an arc leads. A network that is not regular may leave that to its [`Self::Parent`].
@@ -212,17 +218,18 @@ impl<'a, N: Network> Search<'a, N> {
                 return true;
             }
             let before = self.work;
-            let (completed, spent) = if source_grows && (source_work < sink_work || !sink_grows) {
-                (
-                    self.grow_one_level::<true>(&mut should_stop),
-                    &mut source_work,
-                )
-            } else {
-                (
-                    self.grow_one_level::<false>(&mut should_stop),
-                    &mut sink_work,
-                )
-            };
+            let (completed, spent) =
+                if source_grows && (source_work * N::SINK_BIAS < sink_work || !sink_grows) {
+                    (
+                        self.grow_one_level::<true>(&mut should_stop),
+                        &mut source_work,
+                    )
+                } else {
+                    (
+                        self.grow_one_level::<false>(&mut should_stop),
+                        &mut sink_work,
+                    )
+                };
             if !completed {
                 return false;
             }

@@ -89,6 +89,17 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
+    pub(super) fn mark(&self) -> usize {
+        self.tail
+    }
+
+    /// Forgets what was pushed since `mark`, unless it is `wanted`.
+    #[inline(always)]
+    pub(super) fn rewind_unless(&mut self, mark: usize, wanted: bool) {
+        self.tail = std::hint::select_unpredictable(wanted, self.tail, mark);
+    }
+
+    #[inline(always)]
     pub(super) fn push_if(&mut self, node: usize, wanted: bool) {
         self.slots[self.tail] = node as u32;
         self.tail += usize::from(wanted);

@@ -15,6 +15,8 @@ use crate::search::{Forest, Fronts, Goal, Search};
 
 /// The fewest suspects that are worth a thread.
 pub(super) const MIN_PART: usize = 1 << 9;
+/// Two parts have only one seam, so they pay sooner.
+const MIN_HALVED: usize = 1 << 8;
 /// Where more than one node in this many is a suspect, it is faster to wake them all.
 const DENSE_SHARE: usize = 3;
 
@@ -44,9 +46,12 @@ impl<F: Amount> Move<'_, F> {
     ) -> Result<Option<Vec<u32>>, OutOfMemory> {
         let count = self.state.nodes.len();
         let (mut movers, mut deficits) = (Vec::new(), Vec::new());
-        let threads = cutters.len().min(suspects.len() / MIN_PART);
+        let threads = match suspects.len() {
+            ..MIN_HALVED => 1,
+            len => cutters.len().min((len / MIN_PART).max(2)),
+        };
         if threads > 1 {
-            let shares: Vec<_> = suspects.chunks(suspects.len().div_ceil(threads)).collect();
+            let shares = divide(suspects, threads);
             let starts = shares.iter().skip(1).map(|share| share[0] as usize);
             let ranges = [0]
                 .into_iter()
@@ -76,6 +81,21 @@ impl<F: Amount> Move<'_, F> {
         cutter.keep_flow(&mut record[count..]);
         Ok((!run.is_interrupted()).then_some(movers))
     }
+}
+
+/// Shares of about equal size, which part where the suspects are sparse.
+fn divide(suspects: &[u32], count: usize) -> Vec<&[u32]> {
+    let size = suspects.len() / count;
+    let (leeway, around) = (size / 4, size / 16);
+    let border = |share: usize| match share {
+        0 => 0,
+        _ if share == count => suspects.len(),
+        _ => (share * size - leeway..=share * size + leeway)
+            .max_by_key(|&place| suspects[place + around] - suspects[place - around])
+            .unwrap_or_default(),
+    };
+    let borders = Vec::from_iter((0..=count).map(border));
+    Vec::from_iter(borders.windows(2).map(|ends| &suspects[ends[0]..ends[1]]))
 }
 
 impl<F: Amount> Cutter<F> {

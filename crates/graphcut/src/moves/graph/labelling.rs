@@ -56,12 +56,13 @@ impl<'a, F: Amount> Labelling<'a, F> {
                 .iter()
                 .enumerate()
                 .map(|(node, &variable)| {
+                    layout.expect_unary(node);
                     let label = start[variable as usize];
                     let unary = layout.model.unary_cost(variable as usize, label);
                     Node {
                         label,
                         unary: layout.unary(node, label, unary),
-                        reach: layout.reach::<F>(node) + F::of(global.reach(node)),
+                        reach: F::of(global.reach(node)),
                     }
                 }),
         );
@@ -69,7 +70,9 @@ impl<'a, F: Amount> Labelling<'a, F> {
         let mut edges = memory::with_capacity(layout.ends.len())?;
         edges.extend(layout.ends.iter().enumerate().map(|(edge, ends)| {
             let [tail, head] = ends.map(|end| nodes[end as usize].label);
-            let cost: F = layout.cost(edge, tail, head);
+            let (cost, swing): (F, F) = (layout.cost(edge, tail, head), layout.swing(edge));
+            ends.iter()
+                .for_each(|&end| nodes[end as usize].reach += swing);
             // The two ends share the cost equally.
             EdgeState {
                 cost,

@@ -5,13 +5,15 @@ use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
 use mrf_core::memory::{self, OutOfMemory};
-use mrf_core::{Edge, Label, Model, Pairwise};
+use mrf_core::{Edge, Label, Model, Pairwise, with_stored};
 
 use super::unit::{Amount, Unit};
 use crate::adjacency::Adjacency;
 
 /// The node of a masked cell.
 const ABSENT: u32 = u32::MAX;
+/// Edges are short if they span at most this many rows of a square with as many nodes.
+const BAND: usize = 6;
 
 pub(super) struct Layout<'a> {
     pub(super) model: &'a Model,
@@ -23,8 +25,8 @@ pub(super) struct Layout<'a> {
     /// Tail and head of each edge but the loops and those without weight, by their earlier node.
     pub(super) ends: Vec<[u32; 2]>,
     pub(super) adjacency: Adjacency,
-    /// For each node, the first edge at it or at a later one.
-    first_edges: Vec<u32>,
+    /// The most by which the ends of an edge differ.
+    span: usize,
     /// Finite, so that a product with a cost of 0 is 0.
     weights: Vec<f64>,
     /// The model's edges, if each has its own table.
@@ -59,21 +61,29 @@ impl<'a> Layout<'a> {
         if interrupted() {
             return Ok(None);
         }
-        let given = Adjacency::new(model.variable_count(), &ends)?;
-        let [variables, nodes, order] = number(model, &given, ends.len())?;
-        drop(given);
-        if interrupted() {
-            return Ok(None);
+        let count = model.variable_count();
+        let (mut variables, mut nodes) =
+            (memory::with_capacity(count)?, memory::with_capacity(count)?);
+        if model.as_grid().is_none() && is_banded(count, &ends) {
+            variables.extend(0..count as u32);
+            nodes.extend(0..count as u32);
+        } else {
+            let order = number(model, &ends, &mut variables, &mut nodes)?;
+            if interrupted() {
+                return Ok(None);
+            }
+            ends = gather(&order, |edge| ends[edge].map(|end| nodes[end as usize]))?;
+            weights = gather(&order, |edge| weights[edge])?;
+            originals = gather(&order[..originals.len()], |edge| originals[edge])?;
         }
-        let ends = gather(&order, |edge| ends[edge].map(|end| nodes[end as usize]))?;
         let range = model.pairwise().range(model.label_count());
         let mut layout = Self {
             model,
             unit,
             adjacency: Adjacency::new(variables.len(), &ends)?,
-            weights: gather(&order, |edge| weights[edge])?,
-            originals: gather(&order[..originals.len()], |edge| originals[edge])?,
-            first_edges: memory::with_capacity(variables.len())?,
+            weights,
+            originals,
+            span: span(&ends),
             loops: HashMap::new(),
             extremes: [
                 range.min.min(0.0),
@@ -87,13 +97,6 @@ impl<'a> Layout<'a> {
             nodes,
             ends,
         };
-        for (edge, ends) in (0..).zip(&layout.ends) {
-            let len = layout
-                .first_edges
-                .len()
-                .max(ends[0].max(ends[1]) as usize + 1);
-            layout.first_edges.resize(len, edge);
-        }
         for edge in loops {
             layout
                 .loops
@@ -113,14 +116,11 @@ impl<'a> Layout<'a> {
 
     /// A range that holds every edge at `nodes`.
     pub(super) fn edges_around(&self, nodes: Range<usize>) -> Range<usize> {
-        let end = self
-            .ends
-            .partition_point(|ends| (ends[0].min(ends[1]) as usize) < nodes.end);
-        let start = self
-            .first_edges
-            .get(nodes.start)
-            .map_or(end, |&edge| edge as usize);
-        start.min(end)..end
+        let before = |node| {
+            self.ends
+                .partition_point(|ends| (ends[0].min(ends[1]) as usize) < node)
+        };
+        before(nodes.start.saturating_sub(self.span))..before(nodes.end)
     }
 
     #[inline(always)]
@@ -152,6 +152,15 @@ impl<'a> Layout<'a> {
         ]
     }
 
+    /// Asks for the unary costs of a node somewhat after `node`, since they lie in another order.
+    #[inline(always)]
+    pub(super) fn expect_unary(&self, node: usize) {
+        if let Some(&variable) = self.variables.get(node + 12) {
+            let span = self.model.label_sets().span(variable as usize);
+            with_stored!(self.model.unary(), unary => memory::prefetch(unary, span.start));
+        }
+    }
+
     /// The model's unary `cost` of a label, with the loops at its node.
     #[inline(always)]
     pub(super) fn unary<F: Amount>(&self, node: usize, label: Label, cost: f64) -> F {
@@ -165,15 +174,24 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// The most by which the edges at `node` can change their cost.
-    pub(super) fn reach<F: Amount>(&self, node: usize) -> F {
-        self.adjacency.arcs(node).fold(F::ZERO, |reach, (arc, _)| {
-            let [low, high]: [F; 2] = self
-                .extremes
-                .map(|cost| self.unit.count_either_way(self.weights[arc / 2] * cost));
-            reach + (high - low).max(low - high)
-        })
+    /// The most by which an edge can change its cost.
+    #[inline(always)]
+    pub(super) fn swing<F: Amount>(&self, edge: usize) -> F {
+        let [low, high]: [F; 2] = self
+            .extremes
+            .map(|cost| self.unit.count_either_way(self.weights[edge] * cost));
+        (high - low).max(low - high)
     }
+}
+
+fn span(ends: &[[u32; 2]]) -> usize {
+    let spans = ends.iter().map(|ends| ends[0].abs_diff(ends[1]));
+    spans.max().unwrap_or(0) as usize
+}
+
+/// Whether a graph's own numbers are as good as new ones, as those of superpixels in raster order.
+fn is_banded(count: usize, ends: &[[u32; 2]]) -> bool {
+    ends.is_sorted_by_key(|ends| ends[0].min(ends[1])) && span(ends) <= BAND * count.isqrt()
 }
 
 fn gather<T>(order: &[u32], value: impl Fn(usize) -> T) -> Result<Vec<T>, OutOfMemory> {
@@ -182,17 +200,18 @@ fn gather<T>(order: &[u32], value: impl Fn(usize) -> T) -> Result<Vec<T>, OutOfM
     Ok(values)
 }
 
-/// The variable of each node, the node of each variable, and the edges by their earlier node.
+/// Lists the variable of each node and the node of each variable. Returns the edges by their earlier node.
 ///
 /// A grid keeps its order. A graph is numbered breadth first.
 fn number(
     model: &Model,
-    adjacency: &Adjacency,
-    edges: usize,
-) -> Result<[Vec<u32>; 3], OutOfMemory> {
+    ends: &[[u32; 2]],
+    variables: &mut Vec<u32>,
+    nodes: &mut Vec<u32>,
+) -> Result<Vec<u32>, OutOfMemory> {
     let count = model.variable_count();
-    let (mut variables, mut nodes) = (memory::with_capacity(count)?, memory::with_capacity(count)?);
-    let mut order = memory::with_capacity(edges)?;
+    let adjacency = Adjacency::new(count, ends)?;
+    let mut order = memory::with_capacity(ends.len())?;
     nodes.resize(count, ABSENT);
     let (mut closed, is_grid) = (0, model.as_grid().is_some());
     for seed in (0..count).filter(|&variable| !model.is_masked(variable)) {
@@ -213,5 +232,5 @@ fn number(
             closed += 1;
         }
     }
-    Ok([variables, nodes, order])
+    Ok(order)
 }

@@ -19,13 +19,13 @@ mod warm;
 use std::collections::BTreeMap;
 
 use mrf_core::memory::OutOfMemory;
-use mrf_core::{Label, Model, Run, SolveError};
+use mrf_core::{EnergyTracker, Label, Model, Run, SolveError, Workers};
 
 use super::Kind;
 use super::cycle::{Cycles, Engine, Labelled, Turns};
 use crate::adjacency::MAX_EDGES;
 use cut::{Cutter, MIN_PART};
-use deficits::{SCAN_SHARE, Scanner};
+use deficits::Scanner;
 use labelling::Labelling;
 use layout::Layout;
 use network::Move;
@@ -48,8 +48,9 @@ pub(super) fn memory(model: &Model) -> usize {
     let (nodes, edges) = (model.variable_count(), model.edge_slots());
     let amount = if model.is_integer() { 4 } else { 8 };
     let offers = model.label_sets().total() as f64 * (1.0 + edges as f64 / nodes.max(1) as f64);
-    let moves = amount * offers as usize + nodes * (36 + 4 * amount) + edges * (40 + 10 * amount);
-    moves + warm::memory(model)
+    let records = amount * offers as usize;
+    let rest = nodes * (36 + 4 * amount) + edges * (40 + 10 * amount);
+    records + rest + warm::memory(model, records)
 }
 
 /// `start` may give way to a labelling whose energy is at most `to_beat`. `None` if interrupted.
@@ -63,16 +64,9 @@ pub(super) fn set_up<'a>(
     let Some(layout) = Layout::new(model, unit, &mut || run.is_interrupted())? else {
         return Ok(None);
     };
-    let mut warm = None;
-    if let Some(energy) = to_beat
-        && warm::pays(&layout)
-    {
-        warm = Warm::new(&layout, start, run)?
-            .filter(|warm| model.energy(&warm.labels).is_ok_and(|own| own <= energy));
-    }
     match unit.is_narrow {
-        true => GraphEngine::<i32>::cycles(kind, layout, start, warm, run),
-        false => GraphEngine::<i64>::cycles(kind, layout, start, warm, run),
+        true => GraphEngine::<i32>::cycles(kind, layout, start, to_beat, run),
+        false => GraphEngine::<i64>::cycles(kind, layout, start, to_beat, run),
     }
 }
 
@@ -95,10 +89,19 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
         kind: Kind,
         layout: Layout<'a>,
         start: &[Label],
-        warm: Option<Warm>,
+        to_beat: Option<f64>,
         run: &mut Run<'_>,
     ) -> Result<Option<Box<dyn Cycles + 'a>>, SolveError> {
-        let Some((offers, mut records)) = Offers::new(&layout, run)? else {
+        let (mut warm, mut room) = (None, None);
+        if let Some(energy) = to_beat
+            && warm::pays(&layout)
+            && let Some(found) = Warm::new(&layout, start, run)?
+            && EnergyTracker::default().energy(layout.model, &found.0.labels, run.workers())?
+                <= energy
+        {
+            (warm, room) = Some(found).unzip();
+        }
+        let Some((offers, mut records)) = Offers::new(&layout, room, run)? else {
             return Ok(None);
         };
         let state = Labelling::new(layout, warm.as_ref().map_or(start, |warm| &warm.labels))?;
@@ -128,12 +131,21 @@ impl<'a, F: Amount> GraphEngine<'a, F> {
     }
 
     /// The suspects of each move to `target`: all at once, or in a swap by their label.
-    fn groups(&mut self, target: Label, record: &[F]) -> BTreeMap<Option<Label>, Vec<u32>> {
+    fn groups(
+        &mut self,
+        target: Label,
+        record: &[F],
+        workers: Workers,
+    ) -> BTreeMap<Option<Label>, Vec<u32>> {
         let mut suspects = self.suspects(target);
-        if let Some(scanner) = &self.scanner
-            && suspects.len() * SCAN_SHARE > self.state.nodes.len()
-        {
-            suspects = scanner.deficits(&self.state, target, record, self.cutters[0].scratch());
+        if let Some(scanner) = &self.scanner {
+            let step = Move {
+                state: &self.state,
+                target,
+                origin: None,
+            };
+            let scratches = self.cutters.iter_mut().map(Cutter::scratch);
+            suspects = scanner.sift(step, record, &suspects, scratches, workers);
         }
         if self.kind == Kind::Expansion {
             return BTreeMap::from([(None, suspects)]);
@@ -187,7 +199,7 @@ impl<F: Amount> Engine for GraphEngine<'_, F> {
         record: &mut [F],
         run: &mut Run<'_>,
     ) -> Result<Option<bool>, OutOfMemory> {
-        let mut groups = self.groups(target, record);
+        let mut groups = self.groups(target, record, run.workers());
         let Self {
             state,
             offers,
@@ -245,4 +257,10 @@ impl<F> Labelled for GraphEngine<'_, F> {
             labels[variable as usize] = node.label;
         }
     }
+}
+
+/// Lets a closure that is given a name have an attribute.
+#[inline(always)]
+fn inlined<F>(closure: F) -> F {
+    closure
 }

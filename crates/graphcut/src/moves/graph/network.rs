@@ -52,6 +52,9 @@ impl<F: Amount> Network for &mut Part<'_, F> {
     type Parent = u32;
 
     const IS_REGULAR: bool = false;
+    // Deficits are few and small, in a sea of excess that need not be woken.
+    const SINK_BIAS: u64 = 8;
+    const RUNAWAY_DEPTH: i32 = 1;
 
     fn max_degree(&self) -> usize {
         self.step.state.layout.adjacency.max_degree()

@@ -26,6 +26,7 @@ struct Members {
 #[inline(always)]
 fn for_each_allowed<F: Amount>(layout: &Layout<'_>, node: usize, mut visit: impl FnMut(Label, F)) {
     let (variable, sets) = (layout.variables[node] as usize, layout.model.label_sets());
+    layout.expect_unary(node);
     with_stored!(layout.model.unary(), unary => {
         for (label, cost) in sets.labels(variable).zip(&unary[sets.span(variable)]) {
             if cost.cost() < f64::INFINITY {
@@ -48,13 +49,14 @@ pub(super) fn are_whole(model: &Model) -> bool {
 }
 
 impl Offers {
-    /// `None` if interrupted.
+    /// Whole records go into `room`, whose contents then pass for their duals. `None` if interrupted.
     pub(super) fn new<F: Amount>(
         layout: &Layout<'_>,
+        room: Option<Buffer<F>>,
         run: &mut Run<'_>,
     ) -> Result<Option<(Self, Records<F>)>, OutOfMemory> {
         let offers = if are_whole(layout.model) {
-            (Self(Vec::new()), whole_records(layout, run)?)
+            (Self(Vec::new()), whole_records(layout, room, run)?)
         } else {
             Self::listed(layout, run)?
         };
@@ -154,14 +156,20 @@ impl Offers {
     }
 }
 
+/// The values in all whole records.
+pub(super) fn whole_len(layout: &Layout<'_>) -> usize {
+    (layout.variables.len() + layout.ends.len()).saturating_mul(layout.model.label_count())
+}
+
 fn whole_records<F: Amount>(
     layout: &Layout<'_>,
+    room: Option<Buffer<F>>,
     run: &mut Run<'_>,
 ) -> Result<Records<F>, OutOfMemory> {
     let (nodes, label_count) = (layout.variables.len(), layout.model.label_count());
     let len = nodes + layout.ends.len();
     let mut records = Records {
-        values: Buffer::zeros(len.saturating_mul(label_count), run.workers())?,
+        values: room.map_or_else(|| Buffer::zeros(whole_len(layout), run.workers()), Ok)?,
         lens: vec![len; label_count],
     };
     run.map(

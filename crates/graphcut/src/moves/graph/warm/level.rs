@@ -1,7 +1,9 @@
 //! A graph with weights, and its contraction along strong edges.
 
+use std::borrow::Cow;
 use std::hint::select_unpredictable as select;
 
+use mrf_core::Run;
 use mrf_core::memory::{self, OutOfMemory};
 
 use crate::adjacency::Adjacency;
@@ -14,10 +16,12 @@ const NO_OWNER: u32 = u32::MAX;
 const OWN_SIZE: f32 = 4.0;
 /// A border between merged nodes is more jagged than the one that it stands for.
 const SMOOTHING: f32 = 0.955;
+/// A level of this many nodes is not contracted.
+const SMALL: usize = 700;
 
-pub(super) struct Level {
+pub(super) struct Level<'a> {
     /// Tail and head, in the order of the earlier.
-    pub(super) ends: Vec<[u32; 2]>,
+    pub(super) ends: Cow<'a, [[u32; 2]]>,
     pub(super) weights: Vec<f32>,
     /// For each node, the variables in it.
     pub(super) sizes: Vec<f32>,
@@ -31,9 +35,50 @@ pub(super) struct Contraction {
     pub(super) edges: Vec<u32>,
 }
 
-impl Level {
+/// Levels from the finest on, and the way from each to the next.
+pub(super) struct Hierarchy<'a> {
+    pub(super) levels: Vec<Level<'a>>,
+    pub(super) contractions: Vec<Contraction>,
+}
+
+impl<'a> Hierarchy<'a> {
+    /// `adjacency` is that of `finest`. An interruption leaves fewer levels.
     pub(super) fn new(
-        ends: Vec<[u32; 2]>,
+        finest: Level<'a>,
+        adjacency: &Adjacency,
+        run: &mut Run<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        let (mut levels, mut contractions) = (vec![finest], Vec::new());
+        while let Some(level) = levels
+            .last()
+            .filter(|level| !level.is_small() && !run.is_interrupted())
+        {
+            let (coarse, contraction) = if contractions.is_empty() {
+                level.contract(adjacency)?
+            } else {
+                let adjacency = Adjacency::new(level.sizes.len(), &level.ends)?;
+                let contracted = level.contract(&adjacency)?;
+                memory::discard(adjacency);
+                contracted
+            };
+            // Nodes without edges stay, and in a tangled graph so do the edges.
+            let size = |level: &Level<'_>| level.sizes.len() + level.ends.len();
+            if 4 * size(&coarse) >= 3 * size(level) || coarse.ends.is_empty() {
+                break;
+            }
+            levels.push(coarse);
+            contractions.push(contraction);
+        }
+        Ok(Self {
+            levels,
+            contractions,
+        })
+    }
+}
+
+impl<'a> Level<'a> {
+    pub(super) fn new(
+        ends: Cow<'a, [[u32; 2]]>,
         weights: Vec<f32>,
         sizes: Vec<f32>,
     ) -> Result<Self, OutOfMemory> {
@@ -51,22 +96,23 @@ impl Level {
         })
     }
 
-    pub(super) fn contract(
-        &self,
-        adjacency: &Adjacency,
-    ) -> Result<(Self, Contraction), OutOfMemory> {
+    pub(super) fn is_small(&self) -> bool {
+        self.sizes.len() <= SMALL
+    }
+
+    fn contract(&self, adjacency: &Adjacency) -> Result<(Self, Contraction), OutOfMemory> {
         let (owners, sizes) = self.merge_nodes(adjacency)?;
         let owners_of = |ends: [u32; 2]| {
             let [tail, head] = ends.map(|end| owners[end as usize]);
             [tail.min(head), tail.max(head)]
         };
         let mut places = memory::zeros::<u32>(sizes.len() + 1)?;
-        for &ends in &self.ends {
+        for &ends in &*self.ends {
             places[owners_of(ends)[0] as usize + 1] += 1;
         }
         (1..places.len()).for_each(|node| places[node] += places[node - 1]);
         let mut sorted = memory::zeros::<([u32; 2], u32)>(self.ends.len())?;
-        for (edge, &ends) in (0..).zip(&self.ends) {
+        for (edge, &ends) in (0..).zip(&*self.ends) {
             let pair = owners_of(ends);
             let place = &mut places[pair[0] as usize];
             sorted[*place as usize] = (pair, edge);
@@ -94,7 +140,7 @@ impl Level {
         ends.truncate(len as usize);
         weights.truncate(len as usize);
         Ok((
-            Self::new(ends, weights, sizes)?,
+            Self::new(ends.into(), weights, sizes)?,
             Contraction { owners, edges },
         ))
     }

@@ -9,13 +9,14 @@ mod edge;
 mod flows;
 mod level;
 mod passes;
+mod quanta;
 mod schedule;
 mod shares;
 mod tiles;
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use fearless_simd::{dispatch, f32x8, f32x16};
 use mrf_core::memory::{self, Buffer, OutOfMemory};
 use mrf_core::{Label, Model, Run, Stored, sample_places, with_stored};
 
@@ -27,9 +28,10 @@ use crate::moves::bound::is_metric_kind;
 use crate::moves::cycle::Records;
 use crate::moves::start::{lowest, typical_difference};
 use crate::network::median;
-use level::Level;
-use passes::{HEIGHTS, Kernel, Setting, as_lanes};
-use schedule::Work;
+use level::{Hierarchy, Level};
+use passes::{HEIGHTS, Lanes, Row};
+use quanta::{HIGHEST, LANES, finest_scale, nearest};
+use schedule::Stage;
 
 /// With fewer variables or labels, the moves alone are quicker.
 const MIN_NODES: usize = 1 << 10;
@@ -42,8 +44,10 @@ const TASK: usize = 1 << 10;
 pub(super) struct Warm {
     /// By variable.
     pub(super) labels: Vec<Label>,
-    /// For each edge, the flow of each label's expansion, in units; then some padding.
-    flows: Buffer<f32>,
+    /// For each edge, the flow of each label's expansion, in quanta; then some padding.
+    flows: Buffer<Row>,
+    /// In units.
+    quantum: f64,
 }
 
 fn distance(model: &Model, a: Label, b: Label) -> f64 {
@@ -62,99 +66,103 @@ fn suits(model: &Model) -> bool {
 
 /// It does not where edges are weak, or where no order keeps neighbours together.
 pub(super) fn pays(layout: &Layout<'_>) -> bool {
-    let reaches =
-        sample_places(layout.variables.len(), 64).map(|node| layout.reach::<i64>(node) as f64);
+    let reaches = sample_places(layout.variables.len(), 64).map(|node| {
+        let arcs = layout.adjacency.arcs(node);
+        arcs.map(|(arc, _)| layout.swing::<i64>(arc / 2) as f64)
+            .sum()
+    });
     suits(layout.model)
         && !is_explicit(layout)
         && median(reaches) > layout.unit.roughly(typical_difference(layout.model)).into()
         && layout.is_local()
 }
 
-/// An estimate of the bytes that it takes beyond those of the moves.
-pub(super) fn memory(model: &Model) -> usize {
-    let vectors = 4 * model.variable_count() + model.edge_slots();
+/// An estimate of the bytes that it takes beyond those of the moves, whose `records` are its room.
+pub(super) fn memory(model: &Model, records: usize) -> usize {
+    let (nodes, edges) = (model.variable_count(), model.edge_slots());
+    let room = size_of::<Row>() * width(model) * (5 * nodes + edges / 2);
+    let flows = size_of::<Row>() * width(model) * edges;
     if suits(model) {
-        4 * stride(model) * vectors
+        room.saturating_sub(records) + flows + 20 * (nodes + edges)
     } else {
         0
     }
 }
 
-/// The labels, padded to whole vectors.
-fn stride(model: &Model) -> usize {
-    match model.label_count() {
-        ..=8 => 8,
-        count => count.next_multiple_of(16),
-    }
+/// The vectors that the labels fill.
+fn width(model: &Model) -> usize {
+    model.label_count().div_ceil(LANES)
 }
 
 impl Warm {
     /// Variables keep their label in `start` where they are masked, or would get a forbidden one.
     /// `None` if interrupted.
-    pub(super) fn new(
+    ///
+    /// It also returns the memory that it worked in, with room for the records: fresh pages are slow.
+    pub(super) fn new<F: Amount>(
         layout: &Layout<'_>,
         start: &[Label],
         run: &mut Run<'_>,
-    ) -> Result<Option<Self>, OutOfMemory> {
-        match stride(layout.model) {
-            8 => Self::in_vectors::<8>(
-                layout,
-                start,
-                run,
-                |on, tile, step| dispatch!(fearless_simd::Level::new(), simd => Kernel::<_, f32x8<_>, 8>::run(simd, on, tile, step)),
-            ),
-            _ => Self::in_vectors::<16>(
-                layout,
-                start,
-                run,
-                |on, tile, step| dispatch!(fearless_simd::Level::new(), simd => Kernel::<_, f32x16<_>, 16>::run(simd, on, tile, step)),
-            ),
-        }
-    }
-
-    fn in_vectors<const N: usize>(
-        layout: &Layout<'_>,
-        start: &[Label],
-        run: &mut Run<'_>,
-        work: Work<N>,
-    ) -> Result<Option<Self>, OutOfMemory> {
-        let (model, stride) = (layout.model, stride(layout.model));
+    ) -> Result<Option<(Self, Buffer<F>)>, OutOfMemory> {
+        let (model, width) = (layout.model, width(layout.model));
         let count = model.label_count() as Label;
         let farthest = distance(model, 0, count - 1);
         let distances = (0..count).flat_map(|a| {
-            (0..stride as Label).map(move |b| (distance(model, a, b) / farthest) as f32)
+            let part = move |b| (distance(model, a, b) / farthest) as f32;
+            (0..(width * LANES) as Label).map(move |b| nearest(part(b).min(1.0) * (1 << 14) as f32))
         });
         let distances = Vec::from_iter(distances);
 
-        let (mut ends, mut weights) = (
-            memory::with_capacity(layout.ends.len())?,
-            memory::with_capacity(layout.ends.len())?,
+        let mut weights = memory::with_capacity(layout.ends.len())?;
+        weights.extend(
+            (0..layout.ends.len()).map(|edge| layout.cost::<i64>(edge, 0, count - 1) as f32),
         );
-        ends.extend_from_slice(&layout.ends);
-        weights.extend((0..ends.len()).map(|edge| layout.cost::<i64>(edge, 0, count - 1) as f32));
-        let level = Level::new(ends, weights, vec![1.0; layout.variables.len()])?;
-        let setting = Setting {
-            level: &level,
-            coarser: None,
-            width: stride / N,
-            pace: schedule::FINEST_PACE,
-            steps: &[],
+        let level = Level::new(
+            Cow::from(&layout.ends),
+            weights,
+            vec![1.0; layout.variables.len()],
+        )?;
+        let scale = finest_scale(&level, layout.unit.roughly(typical_difference(model)));
+        let hierarchy = Hierarchy::new(level, &layout.adjacency, run)?;
+        let stage = Stage {
+            hierarchy: &hierarchy,
+            depth: 0,
+            scale,
+            width,
             distances: distances.as_chunks().0,
         };
-        let mut nodes = unary_heights(layout, setting, run)?;
-        let nodes = as_lanes(&mut nodes);
-        let Some(flows) = schedule::solve(setting, &layout.adjacency, nodes, work, run)? else {
+
+        let all_nodes: usize = hierarchy.levels.iter().map(|level| level.sizes.len()).sum();
+        let coarse_edges = hierarchy.levels.get(1).map_or(0, |level| level.ends.len());
+        let [node_rows, spare_rows] = [3 * all_nodes * width, coarse_edges * width];
+        let len = (node_rows + spare_rows) * size_of::<Row>() / size_of::<F>();
+        let mut room = Buffer::<F>::zeros(len.max(offers::whole_len(layout)), run.workers())?;
+        let (nodes, spare) =
+            bytemuck::cast_slice_mut::<F, Row>(&mut room[..len]).split_at_mut(node_rows);
+        let nodes: &mut [Lanes] = nodes.as_chunks_mut().0;
+        let mut flows = Buffer::zeros(layout.ends.len() * width, run.workers())?;
+
+        write_unary_heights(layout, stage, nodes, run);
+        if stage.solve(nodes, [&mut flows, spare], run)?.is_none() {
             return Ok(None);
-        };
+        }
         let mut labels = start.to_vec();
         let is_free = model.label_sets().is_uniform() && !model.unary().range().forbids;
-        for (own, &variable) in nodes.iter().step_by(setting.width).zip(&layout.variables) {
+        for (own, &variable) in nodes.iter().step_by(width).zip(&layout.variables) {
             let (variable, label) = (variable as usize, passes::label(own) as Label);
             if is_free || model.unary_cost(variable, label).is_finite() {
                 labels[variable] = label;
             }
         }
-        Ok(Some(Self { labels, flows }))
+        let quantum = scale.recip().into();
+        Ok(Some((
+            Self {
+                labels,
+                flows,
+                quantum,
+            },
+            room,
+        )))
     }
 
     /// Sets the duals in the whole `records` of `state`, which has these labels.
@@ -164,48 +172,57 @@ impl Warm {
         records: &mut Records<F>,
         run: &mut Run<'_>,
     ) {
-        let (nodes, stride) = (state.nodes.len(), stride(state.layout.model));
+        let (nodes, width) = (state.nodes.len(), width(state.layout.model));
         let duals = records.columns(nodes..nodes + state.edges.len(), TASK);
         run.map(duals, |(place, columns), interrupt| {
             if interrupt.is_raised() {
                 return;
             }
-            let (edges, rows) = (
-                &state.edges[place - nodes..],
-                &self.flows[(place - nodes) * stride..],
-            );
+            let edges = &state.edges[place - nodes..];
+            let rows = self.flows[(place - nodes) * width..].as_flattened();
             for (label, duals) in columns.into_iter().enumerate() {
-                for ((dual, edge), row) in
-                    duals.iter_mut().zip(edges).zip(rows.chunks_exact(stride))
+                for ((dual, edge), row) in duals
+                    .iter_mut()
+                    .zip(edges)
+                    .zip(rows.chunks_exact(width * LANES))
                 {
-                    *dual = edge.dual.wrapping_add(&F::of_units(row[label].into()));
+                    *dual = edge
+                        .dual
+                        .wrapping_add(&F::of_units(f64::from(row[label]) * self.quantum));
                 }
             }
         });
+        memory::discard(self.flows);
     }
 }
 
 /// Each node's unary costs above its least, capped well above what its edges can outweigh.
-fn unary_heights<const N: usize>(
+fn write_unary_heights(
     layout: &Layout<'_>,
-    Setting { level, width, .. }: Setting<'_, N>,
-    run: &Run<'_>,
-) -> Result<Buffer<f32>, OutOfMemory> {
+    stage: Stage<'_>,
+    nodes: &mut [Lanes],
+    run: &mut Run<'_>,
+) {
+    let (level, Stage { scale, width, .. }) = (stage.level(), stage);
     let (model, sets) = (layout.model, layout.model.label_sets());
-    let len = 3 * N * width;
-    let fill = |first: usize, part: &mut [f32]| {
+    let parts = nodes[..level.sizes.len() * width].chunks_mut(TASK * width);
+    run.map((0..).step_by(TASK).zip(parts), |(first, part), interrupt| {
+        if interrupt.is_raised() {
+            return;
+        }
         with_stored!(model.unary(), unary => {
-            for (node, own) in (first / len..).zip(as_lanes::<N>(part).chunks_mut(width)) {
-                let (variable, limit) = (layout.variables[node] as usize, 2.0 * level.strengths[node]);
+            for (node, own) in (first..).zip(part.chunks_mut(width)) {
+                layout.expect_unary(node);
+                let variable = layout.variables[node] as usize;
+                let limit = (2.0 * scale * level.strengths[node] + 1.0).min(HIGHEST.into());
                 let costs = &unary[sets.span(variable)];
                 let least = lowest(costs).cost();
-                own.iter_mut().for_each(|own| own[HEIGHTS] = [2.0 * limit; N]);
+                own.iter_mut().for_each(|own| own[HEIGHTS] = [HIGHEST; LANES]);
                 for (label, cost) in sets.labels(variable).zip(costs) {
-                    let rise = layout.unit.roughly(cost.cost() - least);
-                    own[label as usize / N][HEIGHTS][label as usize % N] = if rise < limit { rise } else { limit };
+                    let rise = layout.unit.roughly(cost.cost() - least) * scale;
+                    own[label as usize / LANES][HEIGHTS][label as usize % LANES] = nearest(if rise < limit { rise } else { limit });
                 }
             }
         })
-    };
-    Ok(Buffer::build(level.sizes.len() * len, TASK * len, run.workers(), fill)?.0)
+    });
 }

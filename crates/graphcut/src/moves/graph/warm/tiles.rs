@@ -33,7 +33,7 @@ pub(super) struct Step<P> {
 }
 
 /// The first node and the first edge of each block, and the ends of the last.
-fn blocks(level: &Level) -> Vec<[usize; 2]> {
+fn blocks(level: &Level<'_>) -> Vec<[usize; 2]> {
     let count = level.sizes.len();
     let (mut starts, mut reached) = (vec![[0, 0]], 0);
     while let Some(&[node, edge]) = starts.last().filter(|start| start[0] < count) {
@@ -49,7 +49,7 @@ fn blocks(level: &Level) -> Vec<[usize; 2]> {
 /// Makes `passes` over the level, of which each node and each edge has `width` values. False if
 /// interrupted.
 pub(super) fn sweep<N: Send, E: Send, P: Copy + Sync>(
-    level: &Level,
+    level: &Level<'_>,
     (nodes, edges, width): (&mut [N], &mut [E], usize),
     passes: &[P],
     run: &mut Run<'_>,
@@ -57,7 +57,7 @@ pub(super) fn sweep<N: Send, E: Send, P: Copy + Sync>(
 ) -> bool {
     let starts = blocks(level);
     let count = starts.len() - 1;
-    let depth = (count / 8).clamp(1, DEPTH);
+    let depth = (count / 12).clamp(1, DEPTH);
     let most_parts = (count / (4 * depth)).min(level.sizes.len() / MIN_PART);
     let parts = 1 << most_parts.max(1).ilog2();
     let border = |part: usize| part * count / parts;
@@ -136,7 +136,7 @@ mod tests {
                 (0..count - stride).flat_map(|node| [[node, node + 1], [node + stride, node]]);
             let ends = Vec::from_iter(ends);
             let weights = vec![1.0; ends.len()];
-            let level = Level::new(ends, weights, vec![1.0; count as usize]).unwrap();
+            let level = Level::new(ends.into(), weights, vec![1.0; count as usize]).unwrap();
             // A node has a value, and the sum of what its edges have sent since.
             let work = |tile: Tile<'_, [u64; 2], u64>, step: Step<u64>| {
                 for edge in step.edges {
