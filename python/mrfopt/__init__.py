@@ -9,6 +9,7 @@ Costs are minimised, the label axis is last, labels count from 0, and ``inf`` fo
 ([1, 0, 1], 5.0, True)
 """
 
+from . import relaxation
 from ._cut import Cut, Flows, NetworkCut, min_cut
 from ._denoise import Denoised, denoise
 from ._dual import Dual
@@ -16,6 +17,7 @@ from ._grid_cut import GridCut
 from ._model import Model, Summary, read
 from ._native import VERSION as __version__
 from ._qpbo import Partial, fuse, improve, qpbo
+from ._relax import Relaxed, relax
 from ._segment import Segmentation, Segmenter, segment
 from ._solution import Progress, Solution
 from ._solve import SolverInfo, SolverOption, solve, solvers
@@ -44,6 +46,7 @@ __all__ = [
     "Partial",
     "Potts",
     "Progress",
+    "Relaxed",
     "RobustPotts",
     "Segmentation",
     "Segmenter",
@@ -64,6 +67,8 @@ __all__ = [
     "min_cut",
     "qpbo",
     "read",
+    "relax",
+    "relaxation",
     "segment",
     "solve",
     "solvers",

@@ -252,9 +252,18 @@ pub fn read_array(path: impl AsRef<Path>) -> Result<mrf_core::ndarray::ArrayD<f6
 
 /// The bytes of a `.npy` file of `values`, which fill `shape` in C order.
 pub fn array_to_npy(shape: &[usize], values: &[f32]) -> Vec<u8> {
+    npy_bytes("f4", shape, bytemuck::cast_slice(values))
+}
+
+/// [`array_to_npy`] for labels, which become signed.
+pub fn labels_to_npy(shape: &[usize], labels: &[Label]) -> Vec<u8> {
+    npy_bytes("i4", shape, bytemuck::cast_slice(labels))
+}
+
+fn npy_bytes(dtype: &str, shape: &[usize], values: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    npy::write_header(&mut bytes, "f4", shape).expect("a vector takes any bytes");
-    bytes.extend(bytemuck::cast_slice(values));
+    npy::write_header(&mut bytes, dtype, shape).expect("a vector takes any bytes");
+    bytes.extend(values);
     bytes
 }
 

@@ -10,10 +10,12 @@ mod files;
 mod model;
 mod pictures;
 mod qpbo;
+mod relax;
 mod segment;
 mod solve;
 mod subproblem;
 mod terms;
+mod world;
 
 #[pyo3::pymodule]
 mod _native {
@@ -25,9 +27,11 @@ mod _native {
         model::{Model, graph, grid},
         pictures::{denoise, stereo},
         qpbo::{fuse, improve, ising, max_cut, qubo, reduce, roof_duality},
+        relax::{Levels, ambiguity, estimate, expected_energy, project, relax, round},
         segment::{Segmenter, segment},
         solve::{GridCut, relative_gap, solve, solvers},
         terms::{Factor, gibbs_costs, touching},
+        world::World,
     };
 
     #[pymodule_export]

@@ -40,6 +40,7 @@ pub use mrf_vision::denoise::DenoiseOptions;
 pub use mrf_vision::segmentation::{Background, BoundaryTerm, InputError, Marks, SegmentOptions};
 pub use mrf_vision::stereo::StereoOptions;
 pub use qpbo;
+pub use relax;
 pub use segmentation::{SegmentError, Segmentation, Segmenter, segment};
 pub use solvers::{Auto, ChoiceError, NamedSolver, SOLVERS, SolverEntry, SolverOption};
 pub use stereo::{
@@ -58,4 +59,5 @@ pub use summary::Summary;
 #[doc = include_str!("../../../docs/decomposition.md")]
 #[doc = include_str!("../../../docs/duals.md")]
 #[doc = include_str!("../../../docs/qpbo.md")]
+#[doc = include_str!("../../../docs/relaxation.md")]
 struct Manual;

@@ -36,7 +36,7 @@ use run::{Journal, Runner};
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Experiment files, or the names of those in benches/experiments, or the jobs strokes, segment, stereo and denoise
+    /// Experiment files, or the names of those in benches/experiments, or the jobs strokes, segment, stereo, denoise, context and iterations
     #[arg(default_value = "tour")]
     experiments: Vec<PathBuf>,
     #[command(flatten)]

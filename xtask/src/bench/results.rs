@@ -76,6 +76,8 @@ pub(super) struct Score {
     pub(super) solver: String,
     pub(super) mean: f64,
     pub(super) lowest: f64,
+    /// Over the pixels of all instances together.
+    pub(super) pooled: Option<f64>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]

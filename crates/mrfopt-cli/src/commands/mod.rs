@@ -8,6 +8,7 @@ mod info;
 mod job;
 mod maxflow;
 mod model_file;
+mod relax;
 mod segment;
 mod solve;
 mod stereo;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Stereo(stereo::Arguments),
     /// Remove a picture's noise, and fill in its holes
     Denoise(denoise::Arguments),
+    /// Clean up a classifier's probabilities with their context
+    Relax(relax::Arguments),
     /// Find a labelling of low energy, and a bound where one can be proved
     Solve(solve::Arguments),
     /// Find the maximum flow and the minimum cut of a network
@@ -42,6 +45,7 @@ impl Command {
             Self::Segment(arguments) => segment::run(&arguments),
             Self::Stereo(arguments) => stereo::run(&arguments),
             Self::Denoise(arguments) => denoise::run(&arguments),
+            Self::Relax(arguments) => relax::run(&arguments),
             Self::Solve(arguments) => solve::run(&arguments),
             Self::Maxflow(arguments) => maxflow::run(&arguments),
             Self::Energy(arguments) => energy::run(&arguments),

@@ -8,5 +8,6 @@ mod maxflow;
 mod models;
 mod pictures;
 mod qpbo;
+mod relax;
 mod segment;
 mod segment_classes;

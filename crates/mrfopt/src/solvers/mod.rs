@@ -8,6 +8,7 @@ use graphcut::{Expansion, GraphCut, Swap};
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver};
 use mrf_exact::Elimination;
 use qpbo::{Fusion, Qpbo};
+use relax::Relax;
 
 pub use auto::Auto;
 use options::Given;
@@ -216,6 +217,21 @@ pub static SOLVERS: &[SolverEntry] = &[
         },
     },
     SolverEntry {
+        name: "relax",
+        takes: "any model",
+        gives: "a local minimum from annealed probabilities, and no bound",
+        options: &[SolverOption {
+            name: "cooling",
+            default: "20",
+            meaning: "the iterations over which the temperature falls",
+        }],
+        build: |given| {
+            Ok(Box::new(Relax {
+                cooling: given.count("cooling")?,
+            }))
+        },
+    },
+    SolverEntry {
         name: "icm",
         takes: "any model",
         gives: "a local minimum, and no bound",
@@ -237,6 +253,12 @@ impl Candidate for Icm {
             .sum();
         let index = 8 * (2 * edges + members);
         Ok(index + model.variable_count() * if index > 0 { 25 } else { 9 })
+    }
+}
+
+impl Candidate for Relax {
+    fn memory(&self, model: &Model) -> Result<usize, SolveError> {
+        Ok(Relax::memory(self, model))
     }
 }
 

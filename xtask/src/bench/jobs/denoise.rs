@@ -10,7 +10,7 @@ use mrfopt::ndarray::{Array3, arr0};
 use mrfopt::vision::{Image, Sample, with_samples};
 use mrfopt::{Control, DenoiseOptions};
 
-use super::opencv;
+use super::peer;
 use crate::bench::report::View;
 use crate::bench::results::Results;
 use crate::bench::statistics::timed;
@@ -77,7 +77,7 @@ fn restore(
             with_samples!(found.image.samples(), all => all.iter().map(|v| v.to_f32()).collect());
         return Ok((restored, seconds));
     }
-    let (restored, seconds) = opencv::call(solver, name, |arrays| {
+    let (restored, seconds) = peer::call("opencv", solver, name, |arrays| {
         arrays.add_array("pixels", noisy)?;
         arrays.add_array("noise", &arr0(noise))
     })?;

@@ -1,7 +1,9 @@
 //! Benchmarks of whole jobs. They are not runs of one solver on one model, but give the same result file.
 
+mod context;
 mod denoise;
-mod opencv;
+mod iterations;
+mod peer;
 mod photos;
 mod segment;
 mod stereo;
@@ -22,6 +24,9 @@ pub(super) struct Job {
     measure: fn(&Path, &Flags, &mut Results) -> anyhow::Result<()>,
 }
 
+/// The job that needs no data.
+const GENERATED: &str = "iterations";
+
 pub(super) static JOBS: &[Job] = &[
     Job {
         name: "strokes",
@@ -39,11 +44,20 @@ pub(super) static JOBS: &[Job] = &[
         name: "denoise",
         measure: denoise::measure,
     },
+    Job {
+        name: "context",
+        measure: context::measure,
+    },
+    Job {
+        name: GENERATED,
+        measure: iterations::measure,
+    },
 ];
 
 impl Job {
     fn data(&self, flags: &Flags) -> anyhow::Result<std::path::PathBuf> {
         let folder = flags.data.existing_folder()?;
+        let folder = folder.or_else(|| (self.name == GENERATED).then(Default::default));
         folder.with_context(|| {
             format!(
                 "{} needs the public sets; give --data, or MRFOPT_DATA",
@@ -82,6 +96,7 @@ impl Results {
             solver: solver.into(),
             mean,
             lowest,
+            pooled: None,
         }));
     }
 

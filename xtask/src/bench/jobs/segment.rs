@@ -9,7 +9,7 @@ use mrfopt::ndarray::s;
 use mrfopt::vision::read_image;
 use tempfile::TempDir;
 
-use super::opencv;
+use super::peer;
 use super::photos::Annotated;
 use crate::bench::report::View;
 use crate::bench::results::Results;
@@ -113,7 +113,7 @@ fn with_command(command: &Path, annotated: &Annotated) -> anyhow::Result<Outcome
 
 fn with_opencv(annotated: &Annotated) -> anyhow::Result<Outcome> {
     let Photo { pixels, marks } = &annotated.photo;
-    let (labels, seconds) = opencv::call("grabcut", &annotated.files.name, |arrays| {
+    let (labels, seconds) = peer::call("opencv", "grabcut", &annotated.files.name, |arrays| {
         arrays.add_array("pixels", pixels)?;
         arrays.add_array("object", &marks.mapv(|class| class == annotated.object))?;
         arrays.add_array(

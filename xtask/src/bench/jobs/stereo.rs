@@ -8,7 +8,7 @@ use mrfopt::ndarray::{Array2, Axis, arr0};
 use mrfopt::vision::{Image, read_image, stereo::Truth};
 use mrfopt::{Control, StereoOptions, read_disparities, read_visible};
 
-use super::opencv;
+use super::peer;
 use crate::bench::report::View;
 use crate::bench::results::Results;
 use crate::bench::statistics::timed;
@@ -130,7 +130,7 @@ fn ours(scene: &Scene) -> anyhow::Result<(Array2<f32>, f64)> {
 fn with_opencv(scene: &Scene) -> anyhow::Result<(Array2<f32>, f64)> {
     let [left, right] = scene.pictures.each_ref().map(bytes_of);
     let [left, right] = [left?, right?].map(|pixels| pixels.remove_axis(Axis(0)));
-    let (sixteenths, seconds) = opencv::call("sgbm", &scene.name, |arrays| {
+    let (sixteenths, seconds) = peer::call("opencv", "sgbm", &scene.name, |arrays| {
         arrays.add_array("left", &left)?;
         arrays.add_array("right", &right)?;
         arrays.add_array("disparities", &arr0(scene.disparities as u64))

@@ -7,6 +7,7 @@ mod duels;
 pub(super) mod figures;
 mod gaps;
 mod html;
+pub(super) mod iterations;
 mod plots;
 mod roofs;
 mod sizes;

@@ -4,7 +4,7 @@ use mrfopt::relative_gap;
 use serde::{Deserialize, Serialize};
 
 use super::figures::{self, NONE};
-use super::{duels, roofs, sizes, speed};
+use super::{duels, iterations, roofs, sizes, speed};
 use crate::bench::cell::Cell;
 use crate::bench::results::{Instance, Results, SolverInfo};
 use crate::bench::statistics::{highest, median};
@@ -34,6 +34,8 @@ pub(crate) enum View {
     Scores,
     Errors,
     Psnr,
+    Iterations,
+    Removed,
     Failures,
 }
 
@@ -60,6 +62,8 @@ impl View {
             Self::Scores => scores(results),
             Self::Errors => errors(results),
             Self::Psnr => psnr(results),
+            Self::Iterations => iterations::iterations(results),
+            Self::Removed => iterations::removed(results),
             Self::Failures => failures(results),
         }
     }

@@ -20,8 +20,8 @@ pub(super) use journal::Journal;
 pub(super) use launch::Caps;
 pub(super) use process::{catch_signals, unless_interrupted};
 pub(super) use protocol::{Options, PLACEHOLDERS, Request, fill_placeholders};
-pub(super) use worker::configure;
 pub(crate) use worker::work;
+pub(super) use worker::{configure, own_memory};
 
 use super::experiment::{Contender, Experiment, Origin, Plan, Program};
 use super::results::{Instance, Run, Status};

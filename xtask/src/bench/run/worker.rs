@@ -64,7 +64,7 @@ pub(crate) fn configure(
     Ok((NamedSolver::new(name, &own)?, control))
 }
 
-fn own_memory(field: &str) -> Option<u64> {
+pub(crate) fn own_memory(field: &str) -> Option<u64> {
     bytes("/proc/self/status", field)
 }
 

@@ -1,4 +1,4 @@
-//! One call of OpenCV, through its adapter.
+//! One call of a peer that is given arrays and no model, through its adapter.
 
 use std::fs::File;
 
@@ -12,6 +12,7 @@ use crate::bench::run::{Caps, Request};
 
 /// Runs the adapter's `method` on the arrays that `give` adds. Returns its answer and its seconds.
 pub(super) fn call(
+    adapter: &str,
     method: &str,
     instance: &str,
     give: impl FnOnce(&mut NpzWriter<File>) -> Result<(), WriteNpzError>,
@@ -33,8 +34,8 @@ pub(super) fn call(
         seconds: 300.0,
         memory_bytes: 8 << 30,
     };
-    let report = request.launch(request.given_to(peers::adapter("opencv"))?, caps)?;
-    let report = report.map_err(|run| anyhow!("OpenCV on {instance}: {}", run.note))?;
-    let seconds = report.solve.context("OpenCV's adapter gave no time")?;
+    let report = request.launch(request.given_to(peers::adapter(adapter))?, caps)?;
+    let report = report.map_err(|run| anyhow!("{adapter} on {instance}: {}", run.note))?;
+    let seconds = report.solve.context("the adapter gave no time")?;
     Ok((read_npy(&request.labels)?, seconds))
 }

@@ -1,0 +1,103 @@
+//! The iteration of equations 4 and 14, and its step rule, over either of two engines.
+//!
+//! One pass finds both the criterion at the current probabilities and their successor. So a step is
+//! judged by the pass after it, and is taken back if it has not lowered the criterion.
+
+mod graph;
+mod grid;
+mod rows;
+mod stencil;
+
+use mrf_core::{Run, Stop};
+
+pub(crate) use graph::{GraphEngine, Scope, padded_len};
+pub(crate) use grid::GridEngine;
+
+use crate::kernel::Tally;
+use crate::{Criterion, Ending, Method, Relaxation};
+
+/// What each accepted step multiplies the next by.
+const GROWTH: f32 = 1.05;
+/// The longest step, which keeps its product with a gradient finite.
+const LONGEST_STEP: f32 = 1e3;
+/// A change of a probability that is lost in rounding.
+const LEAST_MOVEMENT: f32 = 2e-7;
+/// Up to this projected gradient, the rounding of the criterion may hide a step's gain.
+const HIDDEN_GRADIENT: f32 = 1e-2;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pass {
+    pub(crate) criterion: Criterion,
+    /// That of equation 14; `None` means equation 4.
+    pub(crate) step: Option<f32>,
+}
+
+/// Holds the previous, the current and the next probabilities.
+pub(crate) trait Engine {
+    /// Works out the next probabilities; `None` if it was interrupted.
+    fn pass(&mut self, pass: Pass, run: &mut Run<'_>) -> Option<Tally>;
+    /// Makes the next probabilities the current ones.
+    fn advance(&mut self);
+    /// Undoes [`Self::advance`].
+    fn retreat(&mut self);
+}
+
+/// Leaves the result as the engine's current probabilities.
+///
+/// `accept` is told the criterion of each iterate, the start included, and may end the descent.
+pub(crate) fn iterate(
+    engine: &mut dyn Engine,
+    options: &Relaxation,
+    run: &mut Run<'_>,
+    accept: &mut dyn FnMut(f64, &mut Run<'_>) -> Option<Stop>,
+) -> Ending {
+    let (criterion, descends) = (
+        options.criterion,
+        options.method == Method::ProjectedGradient,
+    );
+    let pass = |step: f32| Pass {
+        criterion,
+        step: descends.then_some(step / criterion.scale()),
+    };
+    let interrupted =
+        |run: &mut Run<'_>| Ending::Stopped(run.interruption().unwrap_or(Stop::Cancelled));
+    let mut step = if descends { options.step } else { 1.0 };
+    let Some(mut tally) = engine.pass(pass(step), run) else {
+        return interrupted(run);
+    };
+    let mut limit = accept(tally.criterion, run);
+    // Movement over step tends to the projected gradient, and is never more.
+    let mut gradient = tally.movement / step.min(1.0);
+    loop {
+        if gradient <= options.tolerance {
+            return Ending::Stopped(Stop::Converged);
+        }
+        if let Some(stop) = limit {
+            return Ending::Stopped(stop);
+        }
+        let longer = if descends {
+            (step * GROWTH).min(LONGEST_STEP)
+        } else {
+            step
+        };
+        engine.advance();
+        let trial = engine.pass(pass(longer), run);
+        if let Some(trial) = trial.filter(|trial| !descends || trial.criterion < tally.criterion) {
+            (tally, step, limit) = (trial, longer, accept(trial.criterion, run));
+            gradient = tally.movement / step.min(1.0);
+            continue;
+        }
+        engine.retreat();
+        if trial.is_some() && tally.movement <= LEAST_MOVEMENT.max(step * 1e-7) || step < 1e-30 {
+            return match gradient <= HIDDEN_GRADIENT {
+                true => Ending::Stopped(Stop::Converged),
+                false => Ending::Stalled,
+            };
+        }
+        step = step.min(4.0) / 2.0;
+        match trial.and_then(|_| engine.pass(pass(step), run)) {
+            Some(shorter) => tally = shorter,
+            None => return interrupted(run),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Listed compatibilities of one kind. An *arc* gives its *owner* the support of a neighbour.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::groups::Groups;
+use crate::kernel::Table;
+
+/// The units of a strip: a power of two, and at most 256.
+pub(crate) fn strip_units(labels: usize) -> usize {
+    (2048 / labels.next_power_of_two()).clamp(16, 256)
+}
+
+/// One stored compatibility of a sparse matrix.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Entry {
+    pub(crate) own: u16,
+    pub(crate) other: u16,
+    pub(crate) value: f32,
+    /// `value`, scaled up for a label that has fewer neighbours than its unit.
+    pub(crate) weight: f32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Terms {
+    Shared(Table),
+    /// A table for each arc, column by column.
+    PerArc(Vec<f32>),
+    /// An arc for each entry. Those of an owner stay ordered by neighbour, and then by own label.
+    Entries(Vec<Entry>),
+}
+
+/// Transposes a square table in place.
+pub(super) fn transpose(table: &mut [f32], labels: usize) {
+    for row in 0..labels {
+        (0..row).for_each(|column| table.swap(row * labels + column, column * labels + row));
+    }
+}
+
+impl Terms {
+    /// The terms of `arcs`, in that order.
+    pub(crate) fn select(&self, labels: usize, arcs: &[u32]) -> Self {
+        match self {
+            Self::Shared(table) => Self::Shared(table.clone()),
+            Self::PerArc(tables) => {
+                // The gathering reads whole vectors, and so past the last column.
+                let (size, mut selected) = (
+                    labels * labels,
+                    Vec::with_capacity(arcs.len() * labels * labels + 8),
+                );
+                arcs.iter()
+                    .for_each(|&arc| selected.extend(&tables[arc as usize * size..][..size]));
+                selected.extend([0.0; 8]);
+                Self::PerArc(selected)
+            }
+            Self::Entries(entries) => {
+                Self::Entries(arcs.iter().map(|&arc| entries[arc as usize]).collect())
+            }
+        }
+    }
+
+    /// The same terms, with zeros for the labels from `labels` to `more`.
+    pub(crate) fn widened(&self, labels: usize, more: usize) -> Self {
+        let widen = |table: &[f32], wide: &mut Vec<f32>| {
+            let start = wide.len();
+            wide.resize(start + more * more, 0.0);
+            for (row, values) in table.chunks(labels).enumerate() {
+                wide[start + row * more..][..labels].copy_from_slice(values);
+            }
+        };
+        let mut wide = Vec::new();
+        match self {
+            Self::Shared(table) => {
+                widen(table.values(), &mut wide);
+                Self::Shared(Table::new(more, wide))
+            }
+            Self::PerArc(tables) => {
+                tables
+                    .chunks_exact(labels * labels)
+                    .for_each(|table| widen(table, &mut wide));
+                Self::PerArc(wide)
+            }
+            Self::Entries(_) => self.clone(),
+        }
+    }
+}
+
+/// A layer before it is ordered.
+#[derive(Debug, Clone)]
+pub(crate) struct Links {
+    /// The owner and the neighbour of each arc.
+    pub(crate) pairs: Vec<[u32; 2]>,
+    pub(crate) terms: Terms,
+    /// Every arc has one that returns, whose own table, if it has one, is transposed.
+    pub(crate) is_mutual: bool,
+}
+
+/// Arcs strip by strip. Within one come all owners' first arcs, then their second ones, and so on:
+/// a loop over them has no branch that depends on a degree, and seldom waits for its last sum.
+#[derive(Debug)]
+pub(crate) struct Arcs {
+    starts: Vec<usize>,
+    /// Counted from the start of the strip.
+    pub(super) owners: Vec<u8>,
+    pub(super) neighbours: Vec<u32>,
+}
+
+impl Arcs {
+    pub(super) fn of_strip(&self, strip: usize) -> Range<usize> {
+        self.starts[strip]..self.starts[strip + 1]
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Layer {
+    pub(super) arcs: Arc<Arcs>,
+    pub(crate) terms: Arc<Terms>,
+    pub(crate) is_mutual: bool,
+}
+
+impl Layer {
+    pub(super) fn new(units: usize, labels: usize, links: &Links) -> Self {
+        let (len, pairs) = (strip_units(labels), &links.pairs);
+        let by_owner = Groups::new(units, pairs.iter().map(|pair| pair[0] as usize));
+        let (mut order, mut starts) = (Vec::with_capacity(pairs.len()), vec![0]);
+        for first in (0..units).step_by(len) {
+            let mut rest = Vec::from_iter(
+                (first..units.min(first + len)).map(|unit| by_owner.of(unit).iter()),
+            );
+            while !rest.is_empty() {
+                rest.retain_mut(|arcs| arcs.next().map(|&arc| order.push(arc)).is_some());
+            }
+            starts.push(order.len());
+        }
+        let ordered = order.iter().map(|&arc| pairs[arc as usize]);
+        let (owners, neighbours) = ordered
+            .map(|[owner, neighbour]| ((owner as usize & (len - 1)) as u8, neighbour))
+            .unzip();
+        Self {
+            arcs: Arc::new(Arcs {
+                starts,
+                owners,
+                neighbours,
+            }),
+            terms: Arc::new(links.terms.select(labels, &order)),
+            is_mutual: links.is_mutual,
+        }
+    }
+
+    /// The owner and the neighbour of each arc, in the order of the terms.
+    pub(crate) fn pairs(&self, labels: usize) -> Vec<[u32; 2]> {
+        let Arcs {
+            starts,
+            owners,
+            neighbours,
+        } = &*self.arcs;
+        let mut pairs = Vec::with_capacity(owners.len());
+        for strip in 0..starts.len() - 1 {
+            let first = (strip * strip_units(labels)) as u32;
+            pairs.extend(
+                self.arcs
+                    .of_strip(strip)
+                    .map(|arc| [first + u32::from(owners[arc]), neighbours[arc]]),
+            );
+        }
+        pairs
+    }
+
+    /// The layer whose matrix is this one's transposed.
+    pub(super) fn transposed(&self, units: usize, labels: usize) -> Self {
+        let terms = match &*self.terms {
+            Terms::Shared(table) => Terms::Shared(table.transposed()),
+            Terms::PerArc(_) if self.is_mutual => return self.clone(),
+            Terms::PerArc(tables) => {
+                let mut tables = tables.clone();
+                tables
+                    .chunks_exact_mut(labels * labels)
+                    .for_each(|table| transpose(table, labels));
+                Terms::PerArc(tables)
+            }
+            Terms::Entries(entries) => {
+                let turned = |&entry: &Entry| Entry {
+                    own: entry.other,
+                    other: entry.own,
+                    ..entry
+                };
+                Terms::Entries(entries.iter().map(turned).collect())
+            }
+        };
+        if self.is_mutual {
+            return Self {
+                terms: Arc::new(terms),
+                ..self.clone()
+            };
+        }
+        let mut pairs = self.pairs(labels);
+        pairs.iter_mut().for_each(|pair| pair.reverse());
+        Self::new(
+            units,
+            labels,
+            &Links {
+                pairs,
+                terms,
+                is_mutual: false,
+            },
+        )
+    }
+}

@@ -1,0 +1,10 @@
+//! The crate from outside, against the paper's equations written out in 64 bits.
+
+#![cfg(test)]
+
+mod bad_input;
+mod continuous;
+mod conversions;
+mod levels;
+mod reference;
+mod solver;
