@@ -1,7 +1,7 @@
 //! What is left of a model after the variables that roof duality decides are fixed.
 
 use graphcut::residual::Amount;
-use mrf_core::{Icm, Label, Run, SolveError, Solver};
+use mrf_core::{Icm, Label, Model, Run, SolveError, Solver, memory};
 
 use crate::energy::{Energy, Links, Listed, Strided, Substitution, Wide};
 use crate::read::{self, Choices, Quadratization, Scale};
@@ -37,8 +37,11 @@ impl<'a> Remainder<'a> {
             None => Ok(Icm.solve(model, &mut run.nested())?.energy),
         })?;
         let (roof, energy) = if !read::is_pairwise(model) {
-            let energy = read::with_factors(&choices, &scale, request.quadratization)?;
-            decide(energy, request, run)?
+            let interrupted = &mut || run.is_interrupted();
+            match read::with_factors(&choices, &scale, request.quadratization, interrupted)? {
+                Some(energy) => decide(energy, request, run)?,
+                None => (Roof::unknown(model.variable_count()), None),
+            }
         } else if let Some(links) = Strided::fitting(model)? {
             decide_pairwise(&choices, &scale, links, request, run)?
         } else {
@@ -53,7 +56,8 @@ impl<'a> Remainder<'a> {
     }
 
     pub(crate) fn lower_bound(&self) -> f64 {
-        self.scale.lower_bound(self.roof.bound)
+        let bound = self.roof.bound.map(|bound| self.scale.lower_bound(bound));
+        bound.unwrap_or_else(|| self.choices.model.lowest_sum())
     }
 
     pub(crate) fn substitution(&self) -> &Substitution {
@@ -80,6 +84,10 @@ fn decide_pairwise<L: Links>(
     request: Request,
     run: &mut Run<'_>,
 ) -> Result<(Roof, Option<Wide>), SolveError> {
+    // A small model is read in no time, and then has a bound to show.
+    if links.edge_count() > 1 << 20 && run.is_interrupted() {
+        return Ok((Roof::unknown(choices.model.variable_count()), None));
+    }
     match scale.width {
         32 => decide::<i32, L>(read::pairwise(choices, scale, links)?, request, run),
         64 => decide::<i64, L>(read::pairwise(choices, scale, links)?, request, run),
@@ -96,17 +104,31 @@ fn decide<A: Amount, L: Links>(
     if !request.wants_energy || roof.persistent.count == 0 || run.is_interrupted() {
         return Ok((roof, None));
     }
+    let variables = roof.persistent.count;
+    memory::require(search_bytes(
+        variables,
+        variables * energy.weights.len() / energy.variable_count(),
+    ))?;
     let terms = energy.substitute(&roof.persistent);
     drop(energy);
-    Ok((roof, Some(terms.finish()?)))
+    Ok((
+        roof,
+        (!run.is_interrupted())
+            .then(|| terms.finish())
+            .transpose()?,
+    ))
 }
 
 /// About the bytes that a search takes where roof duality decides nothing.
-pub(crate) fn memory(model: &mrf_core::Model) -> usize {
+pub(crate) fn memory(model: &Model) -> usize {
     let members: usize = model
         .factors()
         .iter()
         .map(|factor| factor.scope().len().pow(2))
         .sum();
-    256 * model.variable_count() + 136 * (model.edge_slots() + members)
+    search_bytes(model.variable_count(), model.edge_slots() + members)
+}
+
+fn search_bytes(variables: usize, edges: usize) -> usize {
+    256 * variables + 136 * edges
 }

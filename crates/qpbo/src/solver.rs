@@ -6,8 +6,7 @@ use mrf_core::{Control, Icm, Label, Model, Run, Solution, SolveError, Solver, St
 use crate::probe::probe;
 use crate::read::{Choices, Quadratization, check_binary, is_pairwise};
 use crate::remainder::{Remainder, Request};
-use crate::roof::Flow;
-use crate::search::{Incumbent, Search, briefly};
+use crate::search::{IMPROVING_BUDGET, Incumbent, Search, briefly};
 use crate::{NAME, Partial};
 
 /// Probing follows so many sweeps of annealing, whose labelling rules out many of its branches.
@@ -15,7 +14,7 @@ const SWEEPS_BEFORE_PROBING: u64 = 64;
 
 /// Minimises any energy of binary variables, with the roof dual or better as its bound.
 ///
-/// The first iteration is [roof duality](crate::RoofDuality). Each later one is a run of annealing
+/// The first iteration is [roof duality](crate::RoofDuality). Each later one is a run of local search
 /// on the undecided variables, the probing, or a pass of improving (QPBO-I). The search stops once
 /// it stalls or has done about a second's work; but with a time limit, only there or at a proof.
 #[derive(Debug, Clone, Copy)]
@@ -84,7 +83,6 @@ impl Qpbo {
             options: *self,
             only_improves,
             search: None,
-            flow: None,
             idle_passes: 0,
             random: Rng::with_seed(run.seed()),
         };
@@ -116,10 +114,9 @@ struct Stages<'a> {
     only_improves: bool,
     labels: Vec<Label>,
     has_new_labels: bool,
-    /// These three belong to the remainder's energy.
+    /// These two belong to the remainder's energy.
     best: Option<Incumbent>,
     search: Option<Search>,
-    flow: Option<Flow<i128>>,
     /// Passes of improving since the last gain.
     idle_passes: usize,
     random: Rng,
@@ -148,7 +145,7 @@ impl Stages<'_> {
                 .energy
                 .as_ref()
                 .map(|energy| Incumbent::new(energy, values));
-            (self.search, self.flow) = (None, None);
+            self.search = None;
         }
         Ok(())
     }
@@ -168,12 +165,15 @@ impl Stages<'_> {
         else {
             return Ok(false);
         };
-        let patience = if self.only_improves { 4 } else { 1 };
-        let has_gained = if has_stalled && self.idle_passes < patience {
+        let (patience, budget) = if self.only_improves {
+            (4, u64::MAX)
+        } else {
+            (1, IMPROVING_BUDGET)
+        };
+        let improves = has_stalled && self.idle_passes < patience;
+        let has_gained = if improves {
             self.idle_passes += 1;
-            best.improve(energy, &mut self.flow, &mut self.random, &mut || {
-                run.is_interrupted()
-            })?
+            best.improve(energy, budget, &mut self.random, run)?
         } else if has_stalled && (self.only_improves || !run.has_time_limit()) {
             return Ok(false);
         } else {
@@ -185,6 +185,9 @@ impl Stages<'_> {
         };
         if has_gained {
             (self.labels, self.has_new_labels) = (self.remainder.lift(&best.values), true);
+        }
+        // Beside the annealing, passes gain too little to follow one another.
+        if has_gained && (self.only_improves || !improves) {
             self.idle_passes = 0;
         }
         Ok(true)

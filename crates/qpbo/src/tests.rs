@@ -23,7 +23,9 @@ fn reductions_keep_every_energy() {
         let choices = Choices::between(model, [&labellings[0], &labellings[1]]);
         let scale = read::scale_for(&choices, || Ok(f64::INFINITY)).unwrap();
         let method = draw.pick(&[Quadratization::Ishikawa, Quadratization::Fix]);
-        let energy = read::with_factors(&choices, &scale, method).unwrap();
+        let energy = read::with_factors(&choices, &scale, method, &mut || false)
+            .unwrap()
+            .unwrap();
         let (own, all) = (model.variable_count(), energy.variable_count());
         if all > 13 || !model.is_integer() {
             return;

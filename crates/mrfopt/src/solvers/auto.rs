@@ -106,7 +106,10 @@ fn first_to_take<T>(
     }
     // Its search moves badly through the quadratic form of factors.
     if model.label_count() <= 2 && model.factors().is_empty() {
-        return attempt("qpbo", &Qpbo::default());
+        match attempt("qpbo", &Qpbo::default()) {
+            Err(SolveError::OutOfMemory(_)) => {}
+            outcome => return outcome,
+        }
     }
     match attempt("expansion", &Expansion) {
         Err(SolveError::Unsupported { .. }) => {}

@@ -33,6 +33,11 @@ pub(crate) fn magnitude<A: Amount>(amount: A) -> A {
     amount.max(-amount)
 }
 
+#[inline(always)]
+pub(crate) fn negated_if<A: Amount>(negate: bool, amount: A) -> A {
+    if negate { -amount } else { amount }
+}
+
 impl<A: Amount, L: Links> Energy<A, L> {
     pub(crate) fn variable_count(&self) -> usize {
         self.linear.len()

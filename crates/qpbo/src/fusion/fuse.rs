@@ -106,7 +106,7 @@ impl<'a> Labelling<'a> {
         if let Some(energy) = &remainder.energy {
             let mut best = search::briefly(energy, kept.clone(), run)?;
             let mut random = Rng::with_seed(run.seed());
-            best.improve(energy, &mut None, &mut random, &mut || run.is_interrupted())?;
+            best.improve(energy, search::IMPROVING_BUDGET, &mut random, run)?;
             candidates.extend((best.values != kept).then(|| remainder.lift(&best.values)));
         }
         candidates.push(remainder.lift(&kept));

@@ -13,9 +13,9 @@ use std::collections::BTreeSet;
 use mrf_core::SolveError;
 
 use crate::Interrupted;
-use crate::energy::{Literal, Substitution, Wide};
+use crate::energy::{Links, Literal, Substitution, Wide};
 use crate::remainder::Remainder;
-use crate::roof::{self, Flow};
+use crate::roof::{self, Flow, HUB_DEGREE};
 use round::Round;
 
 /// Pairs of literals that no optimum has both of, each in increasing order.
@@ -33,6 +33,11 @@ pub(crate) fn probe(
     mut budget: u64,
     interrupted: Interrupted<'_>,
 ) -> Result<(), SolveError> {
+    if remainder.energy.as_ref().is_some_and(|energy| {
+        4 * set_up_work(energy) > budget || energy.links.max_degree() > HUB_DEGREE
+    }) {
+        return Ok(());
+    }
     let mut conflicts = Conflicts::new();
     while let Some(energy) = &remainder.energy {
         let penalised = with_penalties(energy, &conflicts)?;
@@ -48,17 +53,18 @@ pub(crate) fn probe(
         let known = conflicts.len();
         if !found.shrinks() && budget > 0 {
             let mut round = Round::new(penalised, &mut flow, upper, &mut conflicts);
-            round.probe_all(budget, interrupted);
+            if !round.probe_all(budget, interrupted) {
+                budget = 0;
+            }
             (bound, found) = round.finish();
         }
-        // Setting a round up costs about as much as looking at each arc so often.
-        budget = budget.saturating_sub(flow.work() + 64 * penalised.weights.len() as u64);
-        remainder.roof.bound = remainder.roof.bound.max(bound);
+        budget = budget.saturating_sub(flow.work() + set_up_work(penalised));
+        remainder.roof.bound = remainder.roof.bound.max(Some(bound));
         let has_learnt = found.shrinks() || conflicts.len() > known && budget > 0;
         if found.shrinks() {
             let smaller = energy.substitute(&found).finish()?;
             if found.count == 0 {
-                remainder.roof.bound = 4 * smaller.constant;
+                remainder.roof.bound = Some(4 * smaller.constant);
             }
             remainder.energy = (found.count > 0).then_some(smaller);
             remainder.roof.persistent.then(&found);
@@ -74,6 +80,11 @@ pub(crate) fn probe(
         }
     }
     Ok(())
+}
+
+/// Setting a round up costs about as much as looking at so many arcs.
+fn set_up_work(energy: &Wide) -> u64 {
+    32 * energy.weights.len() as u64
 }
 
 /// The energy with a penalty on each conflict, which leaves its optima as they are.

@@ -5,12 +5,20 @@ use crate::energy::{Literal, Substitution};
 pub(super) struct Relations {
     /// For each variable, what holds exactly if it is 1: a constant, or a literal of no later variable.
     parents: Vec<Literal>,
+    has_any: bool,
 }
 
 impl Relations {
     pub(super) fn new(variables: usize) -> Self {
         let parents = Substitution::identity(variables).literals;
-        Self { parents }
+        Self {
+            parents,
+            has_any: false,
+        }
+    }
+
+    pub(super) fn has_any(&self) -> bool {
+        self.has_any
     }
 
     /// The one literal that stands for all that are equivalent to `literal`.
@@ -41,6 +49,7 @@ impl Relations {
             .filter(|_| later.variable() != earlier.variable())
         {
             self.parents[variable] = earlier.negated_if(!later.value());
+            self.has_any = true;
         }
     }
 

@@ -43,18 +43,24 @@ impl<'a> Round<'a> {
         }
     }
 
-    pub(super) fn probe_all(&mut self, budget: u64, interrupted: Interrupted<'_>) {
+    /// False if it gave up: at the end of the `budget`, or early if that would not cover a round
+    /// in which nothing is merged or fixed.
+    pub(super) fn probe_all(&mut self, budget: u64, interrupted: Interrupted<'_>) -> bool {
+        let count = self.energy.variable_count() as u64;
         for variable in 0..self.energy.variable_count() {
             let own = Literal::new(variable, true);
             // What is merged or fixed has nothing new to tell in this round.
             if self.relations.root(own) != own {
                 continue;
             }
-            let is_spent = self.work + self.flow.work() > budget;
+            let work = self.work + self.flow.work();
+            let is_too_slow = work > budget / 16 && work / (variable as u64 + 1) > budget / count;
+            let is_spent = work > budget || is_too_slow && !self.relations.has_any();
             if is_spent || interrupted() || self.probe(variable, interrupted).is_none() {
-                return;
+                return false;
             }
         }
+        true
     }
 
     /// Eight times the bound, and the variables that remain.

@@ -2,8 +2,9 @@
 
 use mrf_core::{Factor, FactorKind, Label};
 
-use super::polynomial::Polynomial;
+use super::polynomial::{POLL_INTERVAL, Polynomial};
 use super::{Choices, Quadratization, Scale};
+use crate::Interrupted;
 use crate::energy::{Literal, Terms};
 
 /// A table of up to so many variables becomes a polynomial, whose terms merge with those of other
@@ -51,15 +52,20 @@ pub(super) fn growth(choices: &Choices<'_>) -> f64 {
     16.0 * (label_costs + model.factors().iter().map(of_factor).sum::<f64>())
 }
 
+/// `None` if interrupted.
 pub(super) fn add_all(
     choices: &Choices<'_>,
     scale: &Scale,
     method: Quadratization,
     terms: &mut Terms,
-) {
+    interrupted: Interrupted<'_>,
+) -> Option<()> {
     let model = choices.model;
     let mut polynomial = Polynomial::new(terms);
-    for factor in model.factors() {
+    for (number, factor) in (1..).zip(model.factors()) {
+        if number % POLL_INTERVAL == 0 && interrupted() {
+            return None;
+        }
         add_factor(choices, factor, scale, &mut polynomial);
     }
     for term in model.label_costs() {
@@ -69,7 +75,7 @@ pub(super) fn add_all(
         polynomial.add_product([], cost);
         polynomial.add_product(variables.map(abstains), -cost);
     }
-    polynomial.reduce(method);
+    polynomial.reduce(method, interrupted)
 }
 
 fn add_factor(

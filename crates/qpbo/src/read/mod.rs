@@ -14,6 +14,7 @@ pub(crate) use choices::{Choices, check_binary};
 pub use polynomial::Quadratization;
 pub(crate) use scale::Scale;
 
+use crate::Interrupted;
 use crate::energy::{Energy, Links, Listed, Substitution, Wide, check_size};
 use choices::{BLOCK, EdgeBlock};
 
@@ -84,17 +85,18 @@ pub(crate) fn pairwise<A: Amount, L: Links>(
     Ok(energy)
 }
 
-/// All terms. Those of higher order get variables of their own, after the model's.
+/// All terms. Those of higher order get variables of their own, after the model's. `None` if interrupted.
 pub(crate) fn with_factors(
     choices: &Choices<'_>,
     scale: &Scale,
     method: Quadratization,
-) -> Result<Wide, SolveError> {
+    interrupted: Interrupted<'_>,
+) -> Result<Option<Wide>, SolveError> {
     let pairs: Wide = pairwise(choices, scale, Listed::of(choices.model)?)?;
     let mut terms = pairs.substitute(&Substitution::identity(pairs.variable_count()));
     drop(pairs);
-    factors::add_all(choices, scale, method, &mut terms);
-    terms.finish()
+    let added = factors::add_all(choices, scale, method, &mut terms, interrupted);
+    added.map(|()| terms.finish()).transpose()
 }
 
 /// The sum of a part of each amount. There are fewer than 2^32.

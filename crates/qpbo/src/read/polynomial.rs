@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::Interrupted;
 use crate::energy::{Literal, Terms};
 
 /// How a product of three or more variables with a positive coefficient becomes quadratic.
@@ -23,6 +24,9 @@ pub enum Quadratization {
 
 /// Ishikawa's form has an edge for each pair of literals, so longer products are halved first.
 const LONGEST_PRODUCT: usize = 8;
+
+/// Factors or monomials between two looks at the interrupt.
+pub(super) const POLL_INTERVAL: usize = 256;
 
 pub(super) struct Polynomial<'a> {
     pub(super) terms: &'a mut Terms,
@@ -103,8 +107,12 @@ impl<'a> Polynomial<'a> {
         }
     }
 
-    /// Adds the monomials to the terms.
-    pub(super) fn reduce(mut self, method: Quadratization) {
+    /// Adds the monomials to the terms. `None` if interrupted.
+    pub(super) fn reduce(
+        mut self,
+        method: Quadratization,
+        interrupted: Interrupted<'_>,
+    ) -> Option<()> {
         let is_grouped = match method {
             Quadratization::Auto => self.monomials.keys().any(|variables| variables.len() > 3),
             _ => method == Quadratization::Fix,
@@ -112,7 +120,12 @@ impl<'a> Polynomial<'a> {
         // Over the positive products with the common variable x, and their other parts H:
         // Σ c·x·H is the least, over y, of (Σ c)·x·y + Σ c·H - Σ c·y·H.
         let mut group: Option<(usize, Literal)> = None;
+        let mut count = 0;
         while let Some((variables, cost)) = self.monomials.pop_first() {
+            count += 1;
+            if count % POLL_INTERVAL == 0 && interrupted() {
+                return None;
+            }
             if cost <= 0 || !is_grouped {
                 self.add_product(ones(&variables), cost);
                 continue;
@@ -124,6 +137,7 @@ impl<'a> Polynomial<'a> {
             self.add_product(ones(rest).chain([switch]), -cost);
             self.add_monomial(rest.to_vec(), cost);
         }
+        Some(())
     }
 }
 

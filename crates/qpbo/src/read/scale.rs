@@ -58,47 +58,31 @@ impl Survey {
         }
     }
 
+    /// Floats that are not negative have the order of their bits, and integers vectorise freely.
     fn add(&mut self, costs: &[f64]) {
-        const LANES: usize = 8;
         let ceiling = self.ceiling;
-        let [mut highest, mut top, mut last_bit] = [[0.0; LANES], [0.0; LANES], [f64::MAX; LANES]];
-        let (vectors, rest) = costs.as_chunks::<LANES>();
-        let mut padded = [0.0; LANES];
-        padded[..rest.len()].copy_from_slice(rest);
-        vectorized(
+        let (top, below_bit, forbidden) = vectorized(
             #[inline(always)]
             || {
-                for costs in [vectors, &[padded]].into_iter().flatten() {
-                    for lane in 0..LANES {
-                        let size = if costs[lane] > ceiling {
-                            0.0
-                        } else {
-                            costs[lane].abs()
-                        };
-                        let bit = lowest_bit(size);
-                        highest[lane] = if costs[lane] > highest[lane] {
-                            costs[lane]
-                        } else {
-                            highest[lane]
-                        };
-                        top[lane] = if size > top[lane] { size } else { top[lane] };
-                        last_bit[lane] = if (bit > 0.0) & (bit < last_bit[lane]) {
-                            bit
-                        } else {
-                            last_bit[lane]
-                        };
-                    }
+                let (mut top, mut below_bit, mut forbidden) = (0, u64::MAX, 0);
+                for &cost in costs {
+                    let size = if cost > ceiling { 0.0 } else { cost.abs() };
+                    top = top.max(size.to_bits());
+                    below_bit = below_bit.min(lowest_bit(size).to_bits().wrapping_sub(1));
+                    forbidden += u64::from(cost > ceiling);
                 }
+                (top, below_bit, forbidden)
             },
         );
-        self.top = top.into_iter().fold(self.top, f64::max);
-        self.forbids |= highest.iter().any(|&cost| cost > ceiling);
-        let bit = last_bit.into_iter().fold(f64::MAX, f64::min);
-        self.grain = self.grain.min(if bit.is_normal() {
-            exponent_above(bit) - 1
-        } else {
-            -1074
-        });
+        self.top = self.top.max(f64::from_bits(top));
+        self.forbids |= forbidden > 0;
+        if let Some(bit) = below_bit.checked_add(1).map(f64::from_bits) {
+            self.grain = self.grain.min(if bit.is_normal() {
+                exponent_above(bit) - 1
+            } else {
+                -1074
+            });
+        }
     }
 }
 
@@ -148,6 +132,8 @@ fn surveys(choices: &Choices<'_>, ceiling: f64) -> [Survey; 2] {
     for factor in model.factors() {
         costs.clear();
         match factor.kind() {
+            // Of a large table of many labels, few entries are among the choices.
+            FactorKind::Dense { table, .. } if table.len() <= 64 => costs.extend(table.iter()),
             FactorKind::Dense { .. } => super::factors::table(choices, factor, &mut costs),
             FactorKind::Sparse { default, entries } => {
                 costs.extend(entries.values().chain([default]))

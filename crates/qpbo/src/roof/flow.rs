@@ -10,19 +10,18 @@ use mrf_core::{Workers, vectorized};
 
 use super::gather::gather;
 use super::network::View;
-use super::sweeps;
+use super::{sweeps, unsettled};
 use crate::Interrupted;
 use crate::energy::{Energy, Links, Literal, Wide, magnitude};
 use crate::read::sum;
 
 /// Above this degree the search is too slow.
-const HUB_DEGREE: usize = 1 << 12;
+pub(crate) const HUB_DEGREE: usize = 1 << 12;
 /// Gathering pays if more than one variable in so many is unsettled.
 const GATHERING: usize = 32;
 /// Visits for each node after which the search gives way to the pseudoflow algorithm.
 const PATIENCE: u64 = 60;
 
-#[derive(Debug, Clone)]
 pub(crate) struct Flow<A: Amount> {
     /// The second is empty until the network is doubled.
     flows: [Buffer<A>; 2],
@@ -49,10 +48,10 @@ impl<A: Amount> Flow<A> {
             &mut excess,
             interrupted,
         )?;
-        let mut unsettled = sweeps::unsettled(&energy.links, &energy.weights, &flow, &excess);
-        if GATHERING * sweeps::count(&unsettled) > unsettled.len() {
+        let mut unsettled = unsettled::unsettled(&energy.links, &energy.weights, &flow, &excess);
+        if GATHERING * unsettled::count(&unsettled) > unsettled.len() {
             gather(energy, &mut flow, &mut excess, &unsettled);
-            unsettled = sweeps::unsettled(&energy.links, &energy.weights, &flow, &excess);
+            unsettled = unsettled::unsettled(&energy.links, &energy.weights, &flow, &excess);
         }
         let flow = Self {
             flows: [flow, Buffer::default()],
@@ -100,7 +99,7 @@ impl<A: Amount> Flow<A> {
 
     /// The variables at which the search must begin, before the flow is doubled.
     pub(super) fn unsettled<L: Links>(&self, energy: &Energy<A, L>) -> Vec<bool> {
-        sweeps::unsettled(&energy.links, &energy.weights, &self.flows[0], &self.excess)
+        unsettled::unsettled(&energy.links, &energy.weights, &self.flows[0], &self.excess)
     }
 
     /// Makes the flow maximal, starting at the `unsettled` variables. False if interrupted.

@@ -5,8 +5,7 @@
 
 use graphcut::residual::Amount;
 
-use super::sweeps::negated_if;
-use crate::energy::{Energy, Links, magnitude};
+use crate::energy::{Energy, Links, magnitude, negated_if};
 
 /// Moves the excess of the `unsettled` variables to a few of them, along edges that are far from full.
 pub(super) fn gather<A: Amount, L: Links>(

@@ -9,11 +9,12 @@ mod flow;
 mod gather;
 mod network;
 mod sweeps;
+mod unsettled;
 
 use graphcut::residual::Amount;
 use mrf_core::memory::OutOfMemory;
 
-pub(crate) use flow::Flow;
+pub(crate) use flow::{Flow, HUB_DEGREE};
 
 use crate::Interrupted;
 use crate::energy::{Energy, Links, Substitution};
@@ -22,12 +23,22 @@ use crate::energy::{Energy, Links, Substitution};
 const MOSTLY_POSITIVE: usize = 8;
 
 pub(crate) struct Roof {
-    /// Eight times a lower bound.
-    pub(crate) bound: i128,
+    /// Eight times a lower bound, unless an interruption came first.
+    pub(crate) bound: Option<i128>,
     /// Fixes the persistent variables.
     pub(crate) persistent: Substitution,
     /// For each variable, whether it is strongly persistent. Empty after an interruption.
     pub(crate) strong: Vec<bool>,
+}
+
+impl Roof {
+    pub(crate) fn unknown(variables: usize) -> Self {
+        Self {
+            bound: None,
+            persistent: Substitution::identity(variables),
+            strong: Vec::new(),
+        }
+    }
 }
 
 pub(crate) fn solve<A: Amount, L: Links>(
@@ -54,13 +65,17 @@ pub(crate) fn solve<A: Amount, L: Links>(
         flow.double()?;
         is_maximal = flow.maximize(energy, &unsettled, interrupted)?;
     }
-    let bound = flow.bound(energy);
+    let bound = Some(flow.bound(energy));
     flips.iter().for_each(|flips| energy.flip(flips));
 
+    if !is_maximal {
+        return Ok(Roof {
+            bound,
+            ..Roof::unknown(energy.variable_count())
+        });
+    }
     let sides = flow.sides();
-    let (strong, persistent) = if !is_maximal {
-        (Vec::new(), Substitution::identity(energy.variable_count()))
-    } else if is_balanced {
+    let (strong, persistent) = if is_balanced {
         let is_flipped = |variable: usize| flips.as_ref().is_some_and(|flips| flips[variable]);
         let values = sides
             .iter()

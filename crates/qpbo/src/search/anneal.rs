@@ -8,11 +8,13 @@ use num_traits::{AsPrimitive, Float};
 use super::couplings::{Coefficients, Couplings};
 use crate::Interrupted;
 
-pub(super) const LANES: usize = 16;
+/// A bit for each replica.
+pub(super) type Pattern = u16;
+pub(super) const LANES: usize = Pattern::BITS as usize;
 /// The thresholds of a variable are a window at a random place among so many random numbers.
 const NOISE: usize = 1 << 11;
 /// Neighbours that are visited between two looks at the interrupt.
-const POLL_WORK: u64 = 1 << 19;
+pub(super) const POLL_WORK: u64 = 1 << 19;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -135,17 +137,14 @@ where
         std::array::from_fn(|lane| (self.spins[variable].0[lane] * field[lane]).as_())
     }
 
-    /// The best regions of all replicas in one labelling; after an interruption, of fewer.
-    pub(super) fn crossed(&self, interrupted: Interrupted<'_>) -> Vec<bool> {
-        let replica =
-            |lane: usize| Vec::from_iter(self.spins.iter().map(|spins| spins.0[lane] < F::zero()));
-        let mut values = replica(0);
-        for lane in 1..LANES {
-            if self.couplings.sweep_work() > POLL_WORK && interrupted() {
-                break;
-            }
-            self.couplings.cross(&mut values, &replica(lane));
-        }
-        values
+    /// The values of each variable in all replicas.
+    pub(super) fn patterns(&self) -> Vec<Pattern> {
+        let pattern = |spins: &Lanes<F>| {
+            let lanes = spins.0.iter().rev();
+            lanes.fold(0, |pattern, &spin| {
+                pattern << 1 | Pattern::from(spin < F::zero())
+            })
+        };
+        self.spins.iter().map(pattern).collect()
     }
 }

@@ -7,14 +7,17 @@ use num_traits::AsPrimitive;
 
 use crate::energy::Wide;
 
+#[derive(Default)]
 pub(super) struct Couplings {
-    starts: Vec<u32>,
+    /// Where the neighbours of each variable begin and end.
+    rows: Vec<[u32; 2]>,
     neighbours: Vec<u32>,
     pub(super) exact: Coefficients<f64>,
     /// The greatest sum of magnitudes at one variable.
     pub(super) strongest: f64,
 }
 
+#[derive(Default)]
 pub(super) struct Coefficients<F> {
     pub(super) linear: Vec<F>,
     /// For each neighbour of each variable.
@@ -36,28 +39,46 @@ fn float(amount: i128) -> f64 {
     i64::try_from(amount).map_or_else(|_| amount as f64, |small| small as f64)
 }
 
+#[inline(always)]
+pub(super) fn spin(value: bool) -> f64 {
+    1.0 - 2.0 * f64::from(value)
+}
+
 impl Couplings {
     pub(super) fn new(energy: &Wide) -> Result<Self, OutOfMemory> {
-        let linear = Vec::from_iter(energy.linear.iter().copied().map(float));
-        let mut neighbours = memory::with_capacity(2 * energy.weights.len())?;
-        let mut weights = memory::with_capacity(2 * energy.weights.len())?;
-        let (mut starts, mut strongest) = (vec![0], 0.0f64);
-        for (variable, linear) in linear.iter().enumerate() {
-            let mut strength = linear.abs();
-            for (neighbour, weight) in energy.neighbours(variable) {
-                neighbours.push(neighbour as u32);
-                weights.push(float(weight));
-                strength += float(weight).abs();
-            }
-            starts.push(neighbours.len() as u32);
-            strongest = strongest.max(strength);
+        let mut couplings = Self {
+            neighbours: memory::with_capacity(2 * energy.weights.len())?,
+            ..Self::default()
+        };
+        couplings.exact.weights = memory::with_capacity(2 * energy.weights.len())?;
+        for (variable, &linear) in energy.linear.iter().enumerate() {
+            let row = energy.neighbours(variable);
+            couplings.push(
+                float(linear),
+                row.map(|(neighbour, weight)| (neighbour, float(weight))),
+            );
         }
-        Ok(Self {
-            starts,
-            neighbours,
-            exact: Coefficients { linear, weights },
-            strongest,
-        })
+        Ok(couplings)
+    }
+
+    /// Adds a variable with its neighbours and their weights.
+    pub(super) fn push(&mut self, linear: f64, row: impl Iterator<Item = (usize, f64)>) {
+        let (start, mut strength) = (self.neighbours.len(), linear.abs());
+        for (neighbour, weight) in row {
+            self.neighbours.push(neighbour as u32);
+            self.exact.weights.push(weight);
+            strength += weight.abs();
+        }
+        self.exact.linear.push(linear);
+        self.rows.push([start as u32, self.neighbours.len() as u32]);
+        self.strongest = self.strongest.max(strength);
+    }
+
+    #[inline(always)]
+    pub(super) fn neighbours(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (neighbours, weights) = self.row(variable, &self.exact.weights);
+        let row = neighbours.iter().zip(weights);
+        row.map(|(&neighbour, &weight)| (neighbour as usize, weight))
     }
 
     pub(super) fn variable_count(&self) -> usize {
@@ -72,14 +93,13 @@ impl Couplings {
     /// The neighbours of `variable`, and their part of `weights`.
     #[inline(always)]
     pub(super) fn row<'a, F>(&'a self, variable: usize, weights: &'a [F]) -> (&'a [u32], &'a [F]) {
-        let row = self.starts[variable] as usize..self.starts[variable + 1] as usize;
+        let row = self.rows[variable][0] as usize..self.rows[variable][1] as usize;
         (&self.neighbours[row.clone()], &weights[row])
     }
 
     /// Lets `values` take over each connected region of `other` that lowers its energy; or of the
     /// opposite of `other`, if that gains more. The result is no worse than either.
     pub(super) fn cross(&self, values: &mut [bool], other: &[bool]) {
-        let spin = |value: bool| if value { -1.0 } else { 1.0 };
         let mut is_seen = vec![false; values.len()];
         // For the regions that agree and those that differ: their gain, and the members of those that gain.
         let mut best = [(0.0, Vec::new()), (0.0, Vec::new())];
@@ -94,16 +114,9 @@ impl Couplings {
             let mut next = start;
             while let Some(&variable) = members.get(next) {
                 let mut field = self.exact.linear[variable];
-                let (neighbours, weights) = self.row(variable, &self.exact.weights);
-                for (&neighbour, weight) in neighbours.iter().zip(weights) {
-                    let neighbour = neighbour as usize;
+                for (neighbour, weight) in self.neighbours(variable) {
                     let is_inside = (values[neighbour] != other[neighbour]) == differs;
-                    field += weight
-                        * if is_inside {
-                            0.0
-                        } else {
-                            spin(values[neighbour])
-                        };
+                    field += weight * f64::from(!is_inside) * spin(values[neighbour]);
                     if is_inside & !is_seen[neighbour] {
                         is_seen[neighbour] = true;
                         members.push(neighbour);

@@ -1,36 +1,42 @@
 //! The search for a good labelling of what roof duality leaves undecided.
 //!
-//! Runs of annealing form one fixed sequence, in which they grow ever longer. Each is independent of
-//! the others and is crossed with the best labelling in its turn, so threads may run ahead without
+//! Runs of annealing or tabu search form one fixed sequence, in which they grow ever longer. Each is independent of
+//! the others and is recombined with the best labelling in its turn, so threads may run ahead without
 //! changing the answer. Floats only guide the search: a labelling is kept by its exact energy.
 
 mod anneal;
 mod annealer;
+mod blocks;
 mod couplings;
 mod improve;
+mod tabu;
 
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use mrf_core::Run;
 use mrf_core::memory::OutOfMemory;
+use mrf_core::{Run, SolveError};
 
-use crate::Interrupted;
 use crate::energy::Wide;
-use crate::roof::Flow;
-use annealer::{Annealer, Job};
+use anneal::Pattern;
+use annealer::{Annealer, Job, SWEEPS_PER_VARIABLE};
+use couplings::Couplings;
 
 /// The sweeps of the first runs.
 const FIRST_SWEEPS: u64 = 16;
 /// So many runs have each length, before it doubles.
 const RUNS_OF_A_LENGTH: u64 = 2;
-/// Runs stop growing at so many sweeps for each variable. Many short ones then do better.
-const SWEEPS_PER_VARIABLE: u64 = 16;
 /// The search has stalled once its work is so many times that which found the best labelling.
 const PATIENCE: u64 = 8;
 /// By itself it does at least so many sweeps, unless they exceed the most work, which takes about a second.
-const LEAST_SWEEPS: u64 = 4000;
-const MOST_WORK: u64 = 1 << 30;
+const LEAST_SWEEPS: u64 = 2000;
+const MOST_WORK: u64 = 1 << 29;
+
+/// So many results are recombined with the best labelling, with this fraction of a run's work.
+const RECENT: usize = 6;
+const RECOMBINING: u64 = 4;
+/// The arcs that a pass of improving may look at beside a search, which take about 0.1 s.
+pub(crate) const IMPROVING_BUDGET: u64 = 1 << 25;
 
 /// The best labelling of an energy so far.
 pub(crate) struct Incumbent {
@@ -55,22 +61,18 @@ impl Incumbent {
         is_better
     }
 
-    /// One pass of QPBO-I, from a maximal `flow` that is computed if there is none yet.
+    /// One pass of QPBO-I, which tells whether it gained. It is given up beyond a `budget` of arcs.
     pub(crate) fn improve(
         &mut self,
         energy: &Wide,
-        flow: &mut Option<Flow<i128>>,
+        budget: u64,
         random: &mut Rng,
-        interrupted: Interrupted<'_>,
-    ) -> Result<bool, OutOfMemory> {
-        if flow.is_none() {
-            *flow = Flow::maximal(energy, interrupted)?;
-        }
-        let mut values = self.values.clone();
-        if let Some(flow) = flow.clone() {
-            improve::improve(energy, flow, &mut values, random, interrupted);
-        }
-        Ok(self.offer(energy, values))
+        run: &mut Run<'_>,
+    ) -> Result<bool, SolveError> {
+        let improved = improve::improve(energy, &self.values, budget, random, &mut || {
+            run.is_interrupted()
+        })?;
+        Ok(improved.is_some_and(|values| self.offer(energy, values)))
     }
 }
 
@@ -82,6 +84,8 @@ pub(crate) struct Search {
     sweeps: u64,
     /// The sweeps up to the last gain.
     useful_sweeps: u64,
+    /// The results of the last runs.
+    recent: VecDeque<Vec<bool>>,
     /// The results of the next runs.
     ahead: VecDeque<Vec<bool>>,
 }
@@ -89,11 +93,12 @@ pub(crate) struct Search {
 impl Search {
     pub(crate) fn new(energy: &Wide, run: &mut Run<'_>) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            annealer: Annealer::new(energy, &mut || run.is_interrupted())?,
+            annealer: Annealer::new(Couplings::new(energy)?, &mut || run.is_interrupted())?,
             seed: Rng::with_seed(run.seed()).u64(..),
             runs: 0,
             sweeps: 0,
             useful_sweeps: 0,
+            recent: VecDeque::new(),
             ahead: VecDeque::new(),
         })
     }
@@ -104,7 +109,7 @@ impl Search {
         Job {
             sweeps: doubled.min(SWEEPS_PER_VARIABLE * variables),
             seed: Rng::with_seed(self.seed.wrapping_add(number)).u64(..),
-            is_geometric: number % 2 == 1,
+            is_alternate: number % 2 == 1,
         }
     }
 
@@ -128,21 +133,46 @@ impl Search {
             });
             self.ahead = results.into_iter().collect::<Result<_, _>>()?;
         }
-        let mut has_gained = false;
-        while let Some(found) = self.ahead.pop_front() {
-            let mut crossed = best.values.clone();
-            self.annealer.couplings.cross(&mut crossed, &found);
-            has_gained |= best.offer(energy, crossed) | best.offer(energy, found);
-            // At a limit there is no later step for the other results.
-            if !run.is_interrupted() {
-                break;
-            }
+        // At a limit there is no later step for the other results.
+        let taken = if run.is_interrupted() {
+            self.ahead.len()
+        } else {
+            1
+        };
+        let (start, mut has_gained) = (best.values.clone(), false);
+        for found in self.ahead.drain(..taken) {
+            has_gained |= best.offer(energy, found.clone());
+            self.recent.push_front(found);
         }
+        self.recent.truncate(RECENT);
+        has_gained |= best.offer(energy, self.recombine(start, run)?);
         (self.runs, self.sweeps) = (self.runs + 1, self.sweeps + sweeps);
         if has_gained {
             self.useful_sweeps = self.sweeps;
         }
         Ok(has_gained)
+    }
+
+    /// Searches among the ways to combine the recent results with `best`.
+    fn recombine(&self, best: Vec<bool>, run: &mut Run<'_>) -> Result<Vec<bool>, OutOfMemory> {
+        // The lanes that are left over repeat the first.
+        let mut patterns = Vec::from_iter(
+            best.iter()
+                .map(|&value| Pattern::MAX * Pattern::from(value)),
+        );
+        for (lane, values) in (1..).zip(&self.recent) {
+            for (pattern, (own, first)) in patterns.iter_mut().zip(values.iter().zip(&best)) {
+                *pattern ^= Pattern::from(own != first) << lane;
+            }
+        }
+        let job = self.job(self.runs);
+        let job = Job {
+            sweeps: job.sweeps / RECOMBINING,
+            seed: !job.seed,
+            ..job
+        };
+        self.annealer
+            .recombine(&patterns, job, &mut || run.is_interrupted())
     }
 
     /// The sweeps so far.

@@ -5,7 +5,7 @@ use graphcut::GraphCut;
 use qpbo::Qpbo;
 use qpbo::mrf_core::ndarray::{Array2, Array3};
 use qpbo::mrf_core::testing::Draw;
-use qpbo::mrf_core::{Control, Model, Pairwise, Solver};
+use qpbo::mrf_core::{Control, Model, Pairwise, Quadratic, Solver};
 
 use crate::{random_qubo, roof};
 
@@ -128,4 +128,39 @@ fn the_search_is_the_same_on_any_threads() {
         Qpbo::default().solve(&model, &mut control).unwrap()
     });
     assert_eq!((one.labels, one.lower_bound), (two.labels, two.lower_bound));
+}
+
+/// A torus of frustrated squares, in each of which the hidden labels break only a lightest edge.
+#[test]
+fn the_search_finds_a_planted_optimum() {
+    let (mut draw, side) = (Draw::new(13), 40);
+    let hidden = Vec::from_iter((0..side * side).map(|_| u32::from(draw.chance(0.5))));
+    let mut entries = Vec::new();
+    for (y, x) in (0..side).flat_map(|y| (y % 2..side).step_by(2).map(move |x| (y, x))) {
+        let corners = [(0, 0), (0, 1), (1, 1), (1, 0)]
+            .map(|(down, across)| (y + down) % side * side + (x + across) % side);
+        let broken = draw.among(0..=3);
+        for edge in 0..4 {
+            let ends = [corners[edge], corners[(edge + 1) % 4]];
+            let weight = if edge == broken {
+                -1.0
+            } else {
+                draw.among(1..=2) as f64
+            };
+            entries.push((
+                ends,
+                if hidden[ends[0]] == hidden[ends[1]] {
+                    -weight
+                } else {
+                    weight
+                },
+            ));
+        }
+    }
+    let model = Quadratic::MaxCut.model(side * side, entries).unwrap();
+    let optimum = model.energy(&hidden).unwrap();
+    let solution = Qpbo::default()
+        .solve(&model, &mut Control::new().target(optimum))
+        .unwrap();
+    assert_eq!(solution.energy, optimum);
 }
