@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -81,10 +82,13 @@ def estimate_compatibility(
     *,
     offsets: Offsets | None = None,
     directed: bool = False,
-    correlations: bool = False,
+    kind: Literal["balanced", "conditional", "correlation"] = "balanced",
 ) -> Floats:
-    """A table from a list of examples: the probability of each own label given the
-    neighbour's, or else their correlation.
+    """A table from a list of examples.
+
+    A "conditional" one has the probability of each own label given the neighbour's. In
+    a "balanced" one every label is also equally likely to go on, so that none swallows
+    the others. A "correlation" needs ``correlations=True`` in `mrfopt.relax`.
 
     The neighbours are as in `mrfopt.relax`. If `directed`, only an edge's first unit
     counts, and opposite offsets are not implied.
@@ -103,7 +107,7 @@ def estimate_compatibility(
         steps += [[-step for step in offset] for offset in steps]
     ends = None if edges is None else rows("edges", edges, 2)
     labels = _arrays.count("labels", labels, 1)
-    return _native.estimate(examples, labels, steps, ends, directed, correlations)
+    return _native.estimate(examples, labels, steps, ends, directed, kind)
 
 
 def expected_energy(model: Model, probabilities: ArrayLike) -> float:

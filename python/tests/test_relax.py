@@ -101,11 +101,13 @@ def test_pruning_and_tuples():
 def test_estimates():
     stripes = [np.tile([0, 1], (4, 3))]
     across = relaxation.estimate_compatibility(
-        stripes, 2, offsets=[(0, 1)], correlations=True
+        stripes, 2, offsets=[(0, 1)], kind="correlation"
     )
     assert across.tolist() == [[-1, 1], [1, -1]]
-    table = relaxation.estimate_compatibility([[0, 0, 1]], 2, [[0, 1], [1, 2]])
+    chain = [[0, 0, 1]], 2, [[0, 1], [1, 2]]
+    table = relaxation.estimate_compatibility(*chain, kind="conditional")
     assert np.allclose(table, [[3 / 5, 2 / 3], [2 / 5, 1 / 3]])
+    assert np.allclose(15 * relaxation.estimate_compatibility(*chain), [[7, 8], [8, 7]])
 
 
 def test_models_and_the_solver(start):

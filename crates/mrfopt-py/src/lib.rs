@@ -7,6 +7,7 @@ mod cut;
 mod dual;
 mod error;
 mod files;
+mod levels;
 mod model;
 mod pictures;
 mod qpbo;
@@ -24,10 +25,11 @@ mod _native {
         cut::{NetworkCut, min_cut},
         dual::Dual,
         files::{from_npz, read, read_labels, to_npz, write, write_labels},
+        levels::Levels,
         model::{Model, graph, grid},
         pictures::{denoise, stereo},
         qpbo::{fuse, improve, ising, max_cut, qubo, reduce, roof_duality},
-        relax::{Levels, ambiguity, estimate, expected_energy, project, relax, round},
+        relax::{ambiguity, estimate, expected_energy, project, relax, round},
         segment::{Segmenter, segment},
         solve::{GridCut, relative_gap, solve, solvers},
         terms::{Factor, gibbs_costs, touching},

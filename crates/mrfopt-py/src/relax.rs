@@ -1,10 +1,8 @@
-//! Relaxation labelling of one world or of levels, with its projections and estimates.
+//! Relaxation labelling, with its projections and estimates.
 
 use mrfopt::Label;
 use mrfopt::ndarray::{Array2, ArrayD};
-use mrfopt::relax::{
-    Cooccurrence, Ending, Equilibrium, Method, Partition, Projection, Relaxation, project_point,
-};
+use mrfopt::relax::{Cooccurrence, Method, Partition, Projection, Relaxation, project_point};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
@@ -12,12 +10,12 @@ use crate::arrays::{LabelArray, label_array};
 use crate::control::Settings;
 use crate::error::{Result, value_error};
 use crate::model::Model;
-use crate::world::{CriterionRow, FloatArray, FloatView, Floats, World, criterion, edges, pairs};
+use crate::world::{CriterionRow, FloatArray, Floats, World, criterion, edges};
 
 /// Whether it is equation 4, the criterion, the step and the tolerance.
-type Options = (bool, CriterionRow, Option<f32>, Option<f32>);
+pub(crate) type Options = (bool, CriterionRow, Option<f32>, Option<f32>);
 
-fn relaxation((is_rosenfeld, row, step, tolerance): Options) -> Relaxation {
+pub(crate) fn relaxation((is_rosenfeld, row, step, tolerance): Options) -> Relaxation {
     let defaults = Relaxation::default();
     Relaxation {
         method: if is_rosenfeld {
@@ -32,7 +30,7 @@ fn relaxation((is_rosenfeld, row, step, tolerance): Options) -> Relaxation {
     }
 }
 
-fn labels_of(py: Python<'_>, labels: ArrayD<Label>) -> LabelArray<'_> {
+pub(crate) fn labels_of(py: Python<'_>, labels: ArrayD<Label>) -> LabelArray<'_> {
     label_array(
         py,
         labels.shape().to_vec(),
@@ -73,124 +71,6 @@ pub(crate) fn relax<'py>(
         found.criterion,
         found.ending.name(),
     ))
-}
-
-#[pyclass(module = "mrfopt._native")]
-pub(crate) struct Levels(mrfopt::relax::Levels);
-
-/// Probabilities, labels, criteria, iterations, stop and period.
-type LevelsRow<'py> = (
-    Vec<FloatArray<'py>>,
-    Vec<LabelArray<'py>>,
-    Vec<f64>,
-    usize,
-    &'static str,
-    Option<u64>,
-);
-
-#[pymethods]
-impl Levels {
-    #[new]
-    fn new(worlds: Vec<PyRef<'_, World>>) -> Result<Self> {
-        Ok(Self(mrfopt::relax::Levels::new(
-            worlds.iter().map(|world| world.0.clone()).collect(),
-        )?))
-    }
-
-    #[staticmethod]
-    fn pyramid<'py>(
-        py: Python<'py>,
-        probabilities: Floats<'py>,
-        table: Floats<'py>,
-        depth: usize,
-        coupling: Option<f32>,
-    ) -> Result<(Self, Vec<FloatArray<'py>>)> {
-        let (view, table) = (probabilities.view(), table.view().tables());
-        let coupling = coupling.unwrap_or(mrfopt::relax::Levels::COUPLING);
-        let (levels, starts) = py.detach(|| {
-            mrfopt::relax::Levels::pyramid(view.probabilities(), table, depth, coupling)
-        })?;
-        Ok((
-            Self(levels),
-            starts
-                .into_iter()
-                .map(|start| start.into_pyarray(py))
-                .collect(),
-        ))
-    }
-
-    fn couple(
-        &mut self,
-        level: usize,
-        supporter: usize,
-        ends: PyReadonlyArray2<'_, u32>,
-        table: Floats<'_>,
-    ) -> Result<()> {
-        Ok(self
-            .0
-            .couple(level, supporter, pairs(&ends)?, table.view().tables())?)
-    }
-
-    fn criteria(
-        &self,
-        py: Python<'_>,
-        probabilities: Vec<Floats<'_>>,
-        row: CriterionRow,
-    ) -> Result<Vec<f64>> {
-        let views = Vec::from_iter(probabilities.iter().map(Floats::view));
-        Ok(py.detach(|| {
-            self.0.criteria(
-                criterion(row),
-                &Vec::from_iter(views.iter().map(FloatView::probabilities)),
-            )
-        })?)
-    }
-
-    /// With `weights` it seeks a Pareto point.
-    fn relax<'py>(
-        &self,
-        py: Python<'py>,
-        probabilities: Vec<Floats<'py>>,
-        is_hierarchy: bool,
-        weights: Option<Vec<f32>>,
-        options: Options,
-        settings: Settings<'py>,
-    ) -> Result<LevelsRow<'py>> {
-        let equilibrium = weights.map_or(
-            if is_hierarchy {
-                Equilibrium::Hierarchy
-            } else {
-                Equilibrium::Nash
-            },
-            Equilibrium::Pareto,
-        );
-        let views = Vec::from_iter(probabilities.iter().map(Floats::view));
-        let found = settings.run(py, |control| {
-            let starts = Vec::from_iter(views.iter().map(FloatView::probabilities));
-            self.0
-                .run(&relaxation(options), &equilibrium, &starts, control)
-        })?;
-        let period = match found.ending {
-            Ending::Cycling { period } => Some(period),
-            _ => None,
-        };
-        Ok((
-            found
-                .probabilities
-                .into_iter()
-                .map(|own| own.into_pyarray(py))
-                .collect(),
-            found
-                .labels
-                .into_iter()
-                .map(|own| labels_of(py, own))
-                .collect(),
-            found.criteria,
-            found.iterations,
-            found.ending.name(),
-            period,
-        ))
-    }
 }
 
 #[pyfunction]
@@ -248,7 +128,7 @@ pub(crate) fn estimate<'py>(
     offsets: Vec<Vec<isize>>,
     ends: Option<PyReadonlyArray2<'py, u32>>,
     directed: bool,
-    correlations: bool,
+    kind: &str,
 ) -> Result<Bound<'py, PyArray2<f32>>> {
     let mut seen = Cooccurrence::new(labels)?;
     for labelling in &labellings {
@@ -260,12 +140,17 @@ pub(crate) fn estimate<'py>(
             None => seen.add_grid(labelling.as_array(), &offsets)?,
         }
     }
-    Ok(if correlations {
-        seen.correlation()
-    } else {
-        seen.conditional()
-    }
-    .into_pyarray(py))
+    let table = match kind {
+        "balanced" => seen.balanced(),
+        "conditional" => seen.conditional(),
+        "correlation" => seen.correlation(),
+        _ => {
+            return Err(value_error(format_args!(
+                "there is no kind {kind:?}; the kinds are: balanced, conditional, correlation"
+            )));
+        }
+    };
+    Ok(table.into_pyarray(py))
 }
 
 #[pyfunction]

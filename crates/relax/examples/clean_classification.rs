@@ -16,7 +16,7 @@ fn main() -> picture::Outcome {
         picture::scene(64).into_dyn().view(),
         &[vec![0, 1], vec![0, -1], vec![1, 0], vec![-1, 0]],
     )?;
-    let world = World::grid(truth.shape(), &seen.conditional())?;
+    let world = World::grid(truth.shape(), &seen.balanced())?;
 
     let mut panels = Vec::new();
     for (name, method, iterations) in [

@@ -43,7 +43,7 @@ fn main() -> picture::Outcome {
     // Discrete relaxation first removes the matches that some edge rules out.
     let possible = world.prune(
         Array2::from_elem((POINTS, POINTS), true).into_dyn().view(),
-        0.1,
+        1e-30,
         &mut Control::new(),
     )?;
     println!(

@@ -11,7 +11,7 @@ use relax::{Equilibrium, Levels, Relaxation};
 
 fn main() -> picture::Outcome {
     let truth = picture::scene(128);
-    let probabilities = picture::classified(&truth, 3, 2);
+    let probabilities = picture::classified(&truth, 3, 3);
     let (levels, starts) =
         Levels::pyramid(&probabilities, &Array2::<f32>::eye(3), 2, Levels::COUPLING)?;
     let (options, fine, mut panels) = (Relaxation::default(), &levels.worlds()[0], Vec::new());

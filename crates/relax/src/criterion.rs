@@ -128,7 +128,10 @@ impl World {
         probabilities: impl Into<Probabilities<'a>>,
     ) -> Result<ArrayD<f32>, SolveError> {
         let values = self.read(&probabilities.into(), Workers::ALL)?;
-        let support = GraphEngine::new(self, Scope::default(), values)?.support();
+        let mut control = Control::new();
+        let support = GraphEngine::new(self, Scope::default(), values)?
+            .support(&mut control.start_job("relax")?)
+            .expect("nothing interrupts it");
         Ok(shaped(&self.array_shape(), support))
     }
 

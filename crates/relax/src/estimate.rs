@@ -90,6 +90,19 @@ impl Cooccurrence {
         (&counts / &counts.sum_axis(Axis(0))).mapv(|share| share as f32)
     }
 
+    /// [`Self::conditional`], changed so that every label is equally likely to go on. Otherwise the
+    /// label with the largest regions has the best criterion, and descent lets it swallow the others.
+    pub fn balanced(&self) -> Array2<f32> {
+        let mut table = self.conditional();
+        let same = table.diag().mean().unwrap_or(1.0);
+        for (label, mut column) in table.columns_mut().into_iter().enumerate() {
+            column[label] = 0.0;
+            column *= (1.0 - same) / column.sum().max(f32::MIN_POSITIVE);
+            column[label] = same;
+        }
+        table
+    }
+
     /// The correlation of having a label with the neighbour's having another; 0 for a label that
     /// never or always occurs. See [`World::as_correlations`](crate::World::as_correlations).
     pub fn correlation(&self) -> Array2<f32> {

@@ -140,7 +140,7 @@ impl<'a> Cutter<'a> {
 }
 
 fn gather<T: Copy>(values: &[T], units: &[u32], labels: usize) -> Vec<T> {
-    let mut gathered = Vec::with_capacity(crate::engine::padded_len(units.len(), labels));
+    let mut gathered = Vec::with_capacity(units.len() * labels);
     units
         .iter()
         .for_each(|&unit| gathered.extend(&values[unit as usize * labels..][..labels]));

@@ -110,7 +110,22 @@ impl Probabilities<'_> {
         first: usize,
         out: &mut [f32],
     ) -> Result<(), ModelError> {
-        let labels = self.dimensions()?.1;
+        // Known lengths unroll the loops over a row.
+        match self.dimensions()?.1 {
+            2 => self.read_rows(2, values, first, out),
+            3 => self.read_rows(3, values, first, out),
+            labels => self.read_rows(labels, values, first, out),
+        }
+    }
+
+    #[inline(always)]
+    fn read_rows<T: Float>(
+        &self,
+        labels: usize,
+        values: &[T],
+        first: usize,
+        out: &mut [f32],
+    ) -> Result<(), ModelError> {
         let rows = values[first * labels..].chunks_exact(labels);
         for (unit, (row, out)) in (first..).zip(rows.zip(out.chunks_exact_mut(labels))) {
             let (mut sum, mut is_negative) = (0.0, false);
@@ -169,8 +184,11 @@ pub(crate) fn shaped<T>(shape: &[usize], values: Vec<T>) -> ArrayD<T> {
 }
 
 /// The first of the highest values.
-#[inline]
+#[inline(always)]
 pub(crate) fn likeliest(row: &[f32]) -> usize {
+    if let [first, second] = row {
+        return usize::from(second > first);
+    }
     // Floats that are not negative order as their bits do, and integers need no branch.
     let key = |(label, value): (usize, &f32)| {
         u64::from(value.abs().to_bits()) << 32 | u64::from(!(label as u32))

@@ -89,7 +89,8 @@ pub struct Relaxed {
     pub probabilities: ArrayD<f32>,
     /// Each unit's likeliest label; the first of several.
     pub labels: ArrayD<Label>,
-    /// Its value at the start, and after each iteration. It is empty if a limit ended the first pass.
+    /// Its value at the start, and after each iteration. The last is missing if time ran out, or the
+    /// observer cancelled, in the first pass or in any pass of equation 4.
     pub criterion: Vec<f64>,
     /// Why it ended.
     pub ending: Ending,
@@ -172,14 +173,19 @@ impl Relaxation {
                     partition.descend(world, self, &mut values, run, accept)?,
                     values,
                 )
-            } else if let Some(mut engine) = GridEngine::new(world, start, workers)? {
+            } else if let Some(mut engine) = GridEngine::new(world, start, self.method, workers)? {
                 (
                     iterate(&mut engine, self, run, accept),
                     engine.into_probabilities(workers)?,
                 )
             } else {
-                let mut engine =
-                    GraphEngine::new(world, Scope::default(), world.read(start, workers)?)?;
+                let mut engine = GraphEngine::for_method(
+                    self.method,
+                    world,
+                    Scope::default(),
+                    world.read(start, workers)?,
+                    workers,
+                )?;
                 (
                     iterate(&mut engine, self, run, accept),
                     engine.into_probabilities(),

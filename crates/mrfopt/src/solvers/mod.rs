@@ -222,7 +222,7 @@ pub static SOLVERS: &[SolverEntry] = &[
         gives: "a local minimum from annealed probabilities, and no bound",
         options: &[SolverOption {
             name: "cooling",
-            default: "20",
+            default: "30",
             meaning: "the iterations over which the temperature falls",
         }],
         build: |given| {

@@ -3,16 +3,17 @@
 //! A gradient takes two rounds: each unit's slopes by its support, and then their way back to the
 //! neighbours. In between, the rest of the gradient waits in the place of the next probabilities.
 
-use mrf_core::{ModelError, Run, memory};
+use mrf_core::memory::{self, Buffer};
+use mrf_core::{ModelError, Run, Workers};
 
-use super::{Engine, Pass};
-use crate::kernel::{self, HELD, LANES, Lanes, Operand, Scratch, Tally};
+use super::strips::Problem;
+use super::{Engine, Iterates, Pass};
+use crate::kernel::{self, LANES, Lanes, Operand, Tally};
 use crate::probabilities::TASK;
-use crate::world::{Network, Room, strip_units};
-use crate::{Criterion, World};
+use crate::{Criterion, Method, World};
 
 /// The length of an engine's arrays: whole blocks, and a spare vector.
-pub(crate) fn padded_len(units: usize, labels: usize) -> usize {
+fn padded_len(units: usize, labels: usize) -> usize {
     units.next_multiple_of(LANES) * labels + LANES
 }
 
@@ -27,43 +28,44 @@ pub(crate) struct Scope<'a> {
 
 pub(crate) struct GraphEngine<'a> {
     problem: Problem<'a>,
-    /// The previous, the current and the next probabilities.
-    arrays: [Vec<f32>; 3],
-    slopes: Vec<f32>,
+    arrays: Iterates<f32>,
+    /// Empty under equation 4.
+    slopes: Buffer<f32>,
 }
-
-struct Problem<'a> {
-    world: &'a World,
-    network: &'a Network,
-    scope: Scope<'a>,
-    labels: usize,
-}
-
-/// One strip, and room to work on it.
-struct Strip<'a> {
-    number: usize,
-    /// Its first unit.
-    first: usize,
-    /// Its vectors.
-    len: usize,
-    room: Room<'a>,
-    p: &'a mut [Lanes],
-    values: &'a mut [Lanes],
-}
-
-/// Is given a strip's share of two arrays.
-type Work<'a> = dyn Fn(&mut Strip<'_>, [&mut [f32]; 2]) -> Tally + Sync + 'a;
 
 impl<'a> GraphEngine<'a> {
+    /// An engine for the projected gradient.
     pub(crate) fn new(
         world: &'a World,
         scope: Scope<'a>,
-        mut values: Vec<f32>,
+        values: Vec<f32>,
+    ) -> Result<Self, ModelError> {
+        Self::for_method(
+            Method::ProjectedGradient,
+            world,
+            scope,
+            values,
+            Workers::ONE,
+        )
+    }
+
+    pub(crate) fn for_method(
+        method: Method,
+        world: &'a World,
+        scope: Scope<'a>,
+        values: Vec<f32>,
+        workers: Workers,
     ) -> Result<Self, ModelError> {
         let (labels, network) = (world.label_count(), world.network()?);
         let len = padded_len(world.unit_count(), labels);
         memory::require(16 * len)?;
-        values.resize(len, 0.0);
+        // In a buffer, records of 8 or 16 labels do not straddle cache lines.
+        let (current, _) = Buffer::build(len, TASK, workers, |at, part: &mut [f32]| {
+            part.iter_mut()
+                .zip(values.get(at..).unwrap_or_default())
+                .for_each(|(own, &value)| *own = value);
+        })?;
+        drop(values);
         Ok(Self {
             problem: Problem {
                 world,
@@ -71,23 +73,20 @@ impl<'a> GraphEngine<'a> {
                 scope,
                 labels,
             },
-            arrays: [memory::zeros(len)?, values, memory::zeros(len)?],
-            slopes: memory::zeros(len)?,
+            arrays: Iterates::new(current, method, workers)?,
+            slopes: Buffer::zeros(if method == Method::Rosenfeld { 0 } else { len }, workers)?,
         })
     }
 
     pub(crate) fn into_probabilities(self) -> Vec<f32> {
-        let [_, current, _] = self.arrays;
-        self.problem.trimmed(current)
+        memory::discard(self.slopes);
+        self.problem.trimmed(&self.arrays.into_current())
     }
 
-    pub(crate) fn support(self) -> Vec<f32> {
-        let (problem, [_, current, mut out], mut unused) =
-            (&self.problem, self.arrays, self.slopes);
-        let mut control = mrf_core::Control::new();
-        let mut run = control.start_job("relax").expect("the defaults are valid");
-        problem.for_each_strip([&mut out, &mut unused], &mut run, &|strip, [out, _]| {
-            problem.gather(strip, &current);
+    pub(crate) fn support(mut self, run: &mut Run<'_>) -> Option<Vec<f32>> {
+        let (problem, [_, current, out]) = (&self.problem, &mut self.arrays.0);
+        problem.for_each_strip([out, &mut []], run, &|strip, [out, _]| {
+            problem.gather(strip, current);
             kernel::to_records(problem.labels, strip.values, out, strip.room.spare);
             for (row, count) in out
                 .chunks_mut(problem.labels)
@@ -96,8 +95,8 @@ impl<'a> GraphEngine<'a> {
                 row.iter_mut().for_each(|value| *value /= count.max(1.0));
             }
             Tally::default()
-        });
-        problem.trimmed(out)
+        })?;
+        Some(problem.trimmed(out))
     }
 
     /// The criterion and its gradient.
@@ -107,9 +106,9 @@ impl<'a> GraphEngine<'a> {
         run: &mut Run<'_>,
     ) -> Option<(f64, Vec<f32>)> {
         let value = self.assess(criterion, run)?;
-        let (problem, [mut unused, current, mut next]) = (&self.problem, self.arrays);
-        problem.for_each_strip([&mut next, &mut unused], run, &|strip, [next, _]| {
-            problem.complete_gradient(strip, [&current, &self.slopes], next);
+        let (problem, [_, current, next]) = (&self.problem, &mut self.arrays.0);
+        problem.for_each_strip([next, &mut []], run, &|strip, [next, _]| {
+            problem.complete_gradient(strip, [current, &self.slopes], next);
             kernel::to_records(problem.labels, strip.values, next, strip.room.spare);
             next.iter_mut()
                 .filter(|value| value.is_nan())
@@ -121,7 +120,7 @@ impl<'a> GraphEngine<'a> {
 
     /// The first round, which gives the criterion.
     pub(crate) fn assess(&mut self, criterion: Criterion, run: &mut Run<'_>) -> Option<f64> {
-        let (problem, [_, current, next]) = (&self.problem, &mut self.arrays);
+        let (problem, [_, current, next]) = (&self.problem, &mut self.arrays.0);
         let tally =
             problem.for_each_strip([next, &mut self.slopes], run, &|strip, [next, slopes]| {
                 problem.load(strip, current);
@@ -139,7 +138,7 @@ impl<'a> GraphEngine<'a> {
 impl Engine for GraphEngine<'_> {
     fn pass(&mut self, Pass { criterion, step }: Pass, run: &mut Run<'_>) -> Option<Tally> {
         let Some(step) = step else {
-            let (problem, [_, current, next]) = (&self.problem, &mut self.arrays);
+            let (problem, [_, current, next]) = (&self.problem, &mut self.arrays.0);
             return problem.for_each_strip([next, &mut self.slopes], run, &|strip, [next, _]| {
                 problem.load(strip, current);
                 let other = (criterion != Criterion::Agreement)
@@ -158,8 +157,8 @@ impl Engine for GraphEngine<'_> {
             });
         };
         let criterion = self.assess(criterion, run)?;
-        let (problem, [previous, current, next]) = (&self.problem, &mut self.arrays);
-        let tally = problem.for_each_strip([next, previous], run, &|strip, [next, _]| {
+        let (problem, [_, current, next]) = (&self.problem, &mut self.arrays.0);
+        let tally = problem.for_each_strip([next, &mut []], run, &|strip, [next, _]| {
             problem.complete_gradient(strip, [current, &self.slopes], next);
             problem.restrict(strip);
             problem.transpose(strip, current);
@@ -183,166 +182,10 @@ impl Engine for GraphEngine<'_> {
     }
 
     fn advance(&mut self) {
-        self.arrays.rotate_left(1);
+        self.arrays.advance();
     }
 
     fn retreat(&mut self) {
-        self.arrays.rotate_right(1);
-    }
-}
-
-impl Problem<'_> {
-    fn trimmed(&self, mut values: Vec<f32>) -> Vec<f32> {
-        values.truncate(self.world.unit_count() * self.labels);
-        values
-    }
-
-    fn for_each_strip(
-        &self,
-        arrays: [&mut [f32]; 2],
-        run: &mut Run<'_>,
-        work: &Work<'_>,
-    ) -> Option<Tally> {
-        let (units, strip_len) = (
-            strip_units(self.labels),
-            strip_units(self.labels) * self.labels,
-        );
-        let (strips, room) = (
-            TASK.div_ceil(strip_len),
-            Room::len(self.world.unit_count(), self.labels),
-        );
-        let [first, second] = arrays.map(|array| {
-            array
-                .split_at_mut(array.len() - LANES)
-                .0
-                .chunks_mut(strips * strip_len)
-        });
-        let tallies = run.map(
-            first.zip(second).enumerate(),
-            |(task, (first, second)), interrupt| {
-                let (mut scratch, mut tally) = (Scratch::new(5 * room), Tally::default());
-                let shares = first
-                    .chunks_mut(strip_len)
-                    .zip(second.chunks_mut(strip_len));
-                for (number, (first, second)) in (task * strips..).zip(shares) {
-                    // The first strips always end, so that a small problem has a criterion at any limit.
-                    if number > 0 && number % 8 == 0 && interrupt.is_raised() {
-                        return None;
-                    }
-                    let mut buffers = scratch.get().chunks_mut(room);
-                    let [sums, blocks, spare, p, values] =
-                        std::array::from_fn(|_| buffers.next().unwrap_or_default());
-                    let (room, len) = (
-                        Room {
-                            sums,
-                            blocks,
-                            spare,
-                        },
-                        first.len() / LANES,
-                    );
-                    tally.add(work(
-                        &mut Strip {
-                            number,
-                            first: number * units,
-                            len,
-                            room,
-                            p,
-                            values,
-                        },
-                        [first, second],
-                    ));
-                }
-                Some(tally)
-            },
-        );
-        let mut sum = Tally::default();
-        tallies
-            .into_iter()
-            .try_for_each(|tally| tally.map(|tally| sum.add(tally)))?;
-        Some(sum)
-    }
-
-    fn transpose(&self, strip: &mut Strip<'_>, current: &[f32]) {
-        kernel::to_blocks(
-            self.labels,
-            strip.len,
-            &current[strip.first * self.labels..],
-            strip.p,
-            strip.room.spare,
-        );
-    }
-
-    fn gather(&self, strip: &mut Strip<'_>, current: &[f32]) {
-        let support = &mut strip.values[..strip.len];
-        support.as_flattened_mut().fill(0.0);
-        self.network
-            .add_support(strip.number, current, support, &mut strip.room);
-    }
-
-    /// Leaves in the strip its probabilities and their support.
-    fn load(&self, strip: &mut Strip<'_>, current: &[f32]) {
-        self.transpose(strip, current);
-        self.gather(strip, current);
-        if self.world.has_correlations() {
-            let counts = self.network.counts[strip.first..].chunks(LANES);
-            for (block, counts) in strip.values[..strip.len]
-                .chunks_mut(self.labels)
-                .zip(counts)
-            {
-                for (value, count) in block
-                    .iter_mut()
-                    .flat_map(|lanes| lanes.iter_mut().zip(counts))
-                {
-                    *value = (*value + count).max(0.0);
-                }
-            }
-        }
-    }
-
-    /// Leaves the slopes by the support in the room's blocks.
-    fn assess(&self, strip: &mut Strip<'_>, criterion: Criterion, by_p: &mut [f32]) -> f64 {
-        let weights = self
-            .scope
-            .weights
-            .map(|weights| &weights[strip.first / LANES..]);
-        let slopes = [by_p.as_chunks_mut().0, &mut *strip.room.blocks];
-        kernel::assess(
-            criterion,
-            self.labels,
-            &strip.p[..strip.len],
-            Operand::ready(strip.values),
-            weights,
-            slopes,
-        )
-    }
-
-    fn complete_gradient(&self, strip: &mut Strip<'_>, arrays: [&[f32]; 2], by_p: &[f32]) {
-        let gradient = &mut strip.values[..strip.len];
-        gradient.as_flattened_mut().copy_from_slice(by_p);
-        self.network
-            .add_gradient(strip.number, arrays, gradient, &mut strip.room);
-    }
-
-    /// Marks in the gradient the labels and the units that may not change.
-    fn restrict(&self, strip: &mut Strip<'_>) {
-        let (labels, units) = (self.labels, strip.len / self.labels * LANES);
-        if let Some(allowed) = self.world.allowed() {
-            for (unit, row) in allowed[strip.first * labels..]
-                .chunks(labels)
-                .take(units)
-                .enumerate()
-            {
-                for label in (0..labels).filter(|&label| !row[label]) {
-                    strip.values[unit / LANES * labels + label][unit % LANES] += f32::INFINITY;
-                }
-            }
-        }
-        for unit in self
-            .scope
-            .free
-            .map_or(units, |free| free.saturating_sub(strip.first))..units
-        {
-            strip.values[unit / LANES * labels][unit % LANES] = HELD;
-        }
+        self.arrays.retreat();
     }
 }

@@ -4,14 +4,13 @@ use mrf_core::memory::{self, Buffer};
 use mrf_core::{ModelError, Run, Workers};
 
 use super::stencil::Stencil;
-use super::{Engine, Pass};
+use super::{Engine, Iterates, Pass};
 use crate::kernel::{Lanes, Tally};
-use crate::{Probabilities, World};
+use crate::{Method, Probabilities, World};
 
 pub(crate) struct GridEngine {
     stencil: Stencil,
-    /// The previous, the current and the next probabilities.
-    arrays: [Buffer<Lanes>; 3],
+    arrays: Iterates<Lanes>,
 }
 
 impl GridEngine {
@@ -19,6 +18,7 @@ impl GridEngine {
     pub(crate) fn new(
         world: &World,
         start: &Probabilities<'_>,
+        method: Method,
         workers: Workers,
     ) -> Result<Option<Self>, ModelError> {
         let Some(stencil) = Stencil::new(world) else {
@@ -37,18 +37,12 @@ impl GridEngine {
             Ok(())
         })?;
         outcomes.into_iter().collect::<Result<(), ModelError>>()?;
-        let arrays = [
-            Buffer::zeros(len, workers)?,
-            current,
-            Buffer::zeros(len, workers)?,
-        ];
+        let arrays = Iterates::new(current, method, workers)?;
         Ok(Some(Self { stencil, arrays }))
     }
 
     pub(crate) fn into_probabilities(self, workers: Workers) -> Result<Vec<f32>, ModelError> {
-        let [previous, current, next] = self.arrays;
-        memory::discard(previous);
-        memory::discard(next);
+        let current = self.arrays.into_current();
         let (layout, rows) = (self.stencil.layout, self.stencil.task_rows());
         let len = layout.width * layout.labels;
         let mut values = memory::zeros(self.stencil.rows * len)?;
@@ -68,7 +62,7 @@ impl GridEngine {
 
 impl Engine for GridEngine {
     fn pass(&mut self, pass: Pass, run: &mut Run<'_>) -> Option<Tally> {
-        let (stencil, [_, current, next]) = (&self.stencil, &mut self.arrays);
+        let (stencil, [_, current, next]) = (&self.stencil, &mut self.arrays.0);
         // A row's result does not depend on its band, so bands may follow the threads.
         let threads = if stencil.rows < 2 * stencil.task_rows() {
             1
@@ -88,10 +82,10 @@ impl Engine for GridEngine {
     }
 
     fn advance(&mut self) {
-        self.arrays.rotate_left(1);
+        self.arrays.advance();
     }
 
     fn retreat(&mut self) {
-        self.arrays.rotate_right(1);
+        self.arrays.retreat();
     }
 }

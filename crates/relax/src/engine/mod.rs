@@ -7,10 +7,13 @@ mod graph;
 mod grid;
 mod rows;
 mod stencil;
+mod strips;
 
-use mrf_core::{Run, Stop};
+use bytemuck::Pod;
+use mrf_core::memory::{self, Buffer, OutOfMemory};
+use mrf_core::{Run, Stop, Workers};
 
-pub(crate) use graph::{GraphEngine, Scope, padded_len};
+pub(crate) use graph::{GraphEngine, Scope};
 pub(crate) use grid::GridEngine;
 
 use crate::kernel::Tally;
@@ -32,13 +35,49 @@ pub(crate) struct Pass {
     pub(crate) step: Option<f32>,
 }
 
-/// Holds the previous, the current and the next probabilities.
+/// The previous, the current and the next probabilities. Equation 4 takes no step back, and has no
+/// previous ones.
+pub(crate) struct Iterates<T>([Buffer<T>; 3]);
+
+impl<T: Pod + Send> Iterates<T> {
+    fn new(current: Buffer<T>, method: Method, workers: Workers) -> Result<Self, OutOfMemory> {
+        let previous = if method == Method::Rosenfeld {
+            0
+        } else {
+            current.len()
+        };
+        let (previous, next) = (
+            Buffer::zeros(previous, workers)?,
+            Buffer::zeros(current.len(), workers)?,
+        );
+        Ok(Self([previous, current, next]))
+    }
+
+    fn advance(&mut self) {
+        let skipped = usize::from(self.0[0].is_empty());
+        self.0[skipped..].rotate_left(1);
+    }
+
+    fn retreat(&mut self) {
+        if !self.0[0].is_empty() {
+            self.0.rotate_right(1);
+        }
+    }
+
+    /// Frees the others at once, to make room for the result.
+    fn into_current(self) -> Buffer<T> {
+        let [previous, current, next] = self.0;
+        memory::discard([previous, next]);
+        current
+    }
+}
+
 pub(crate) trait Engine {
     /// Works out the next probabilities; `None` if it was interrupted.
     fn pass(&mut self, pass: Pass, run: &mut Run<'_>) -> Option<Tally>;
     /// Makes the next probabilities the current ones.
     fn advance(&mut self);
-    /// Undoes [`Self::advance`].
+    /// Undoes [`Self::advance`], if there are previous probabilities.
     fn retreat(&mut self);
 }
 

@@ -176,7 +176,7 @@ impl Stencil {
                     &mut others[..count],
                     room,
                 );
-                let cold = current.get((row + self.reach) * len + at..).unwrap_or(p);
+                let cold = &current[(row + self.reach).min(self.rows - 1) * len + at..];
                 let support = Operand {
                     ready: has_others.then_some(others),
                     product: Some(Product { cold, ..product }),

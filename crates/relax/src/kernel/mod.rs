@@ -19,6 +19,9 @@ pub(crate) use units::{HELD, assess, rosenfeld};
 
 pub(crate) const LANES: usize = 16;
 
+/// The most labels for which a block may stay in registers.
+const SMALL: usize = 4;
+
 /// One label of a block.
 pub(crate) type Lanes = [f32; LANES];
 
@@ -65,6 +68,12 @@ fn splat<S: Simd>(simd: S, value: f32) -> f32x16<S> {
     f32x16::splat(simd, value)
 }
 
+/// Whether the kernels are compiled for this very number of labels.
+#[inline(always)]
+fn fits_registers<S: Simd>(_: S, labels: usize) -> bool {
+    labels <= SMALL.min(S::f32s::LEN / 2)
+}
+
 /// Picks the instruction set, and gives `body` room for two blocks. It is compiled once more for each
 /// small number of labels, where the blocks then stay in registers.
 macro_rules! with_labels {
@@ -73,7 +82,7 @@ macro_rules! with_labels {
     };
     ($labels:ident, $simd:ident, $room:ident => $body:expr; $($count:literal),*) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => match $labels {
-            $($count => {
+            $($count if super::fits_registers($simd, $count) => {
                 let ($labels, $room) = ($count, &mut [[0.0; super::LANES]; 2 * $count][..]);
                 $body
             })*

@@ -3,12 +3,8 @@
 //! Waiting for memory, adding and multiplying then overlap, as they would not in separate loops.
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use mrf_core::memory::prefetch;
 
 use super::{Lanes, Table, load};
-
-/// Vectors between asking for memory and using it.
-const AHEAD: usize = 48;
 
 /// The sum of its parts, of which there is at least one.
 #[derive(Clone, Copy)]
@@ -22,7 +18,7 @@ pub(crate) struct Operand<'a> {
 pub(crate) struct Product<'a> {
     pub(crate) table: &'a Table,
     pub(crate) sources: [&'a [Lanes]; 4],
-    /// A strip that comes from memory and not from a cache, if any does.
+    /// A strip that comes from memory and not from a cache; or else any strip.
     pub(crate) cold: &'a [Lanes],
 }
 
@@ -74,13 +70,18 @@ impl<'a> Operand<'a> {
                 &d[at..at + labels],
             ];
             for label in 0..labels {
-                prefetch(cold, at + label + AHEAD);
-                prefetch(out, at + label + AHEAD);
                 let sum = (load(simd, &a[label]) + load(simd, &b[label]))
                     + (load(simd, &c[label]) + load(simd, &d[label]));
                 sum.store_array(&mut sums[label]);
             }
-            table.multiply(simd, labels, sums, block, self.ready.is_some());
+            table.multiply(
+                simd,
+                labels,
+                sums,
+                block,
+                self.ready.is_some(),
+                [&cold[at..], &out[at..]],
+            );
         }
         block
     }

@@ -1,11 +1,12 @@
 //! A shared table, and its product with a block (equation 3).
 
 use fearless_simd::prelude::*;
+use mrf_core::memory::prefetch;
 
-use super::{Lanes, load, splat, with_labels};
+use super::{Lanes, SMALL, fits_registers, load, splat, with_labels};
 
-/// Up to so many labels, the plain product is the fastest.
-const SMALL: usize = 4;
+/// Vectors between asking for memory and using it.
+const AHEAD: usize = 80;
 
 /// Compatibilities, with a row for the unit's own label and a column for its neighbour's.
 #[derive(Debug, Clone, PartialEq)]
@@ -106,11 +107,12 @@ impl Table {
     pub(crate) fn add_products(&self, input: &[Lanes], stride: usize, out: &mut [Lanes]) {
         let labels = self.labels;
         with_labels!(labels, simd, _room => for (block, out) in out.chunks_exact_mut(labels).enumerate() {
-            self.multiply(simd, labels, &input[block * stride..][..labels], out, true);
+            self.multiply(simd, labels, &input[block * stride..][..labels], out, true, [input; 2]);
         });
     }
 
-    /// Stores in `out` the product with one block, or adds it.
+    /// Stores in `out` the product with one block, or adds it. Meanwhile a block of each of `ahead` is
+    /// fetched, a little at a time.
     #[inline(always)]
     pub(super) fn multiply<S: Simd>(
         &self,
@@ -119,10 +121,13 @@ impl Table {
         input: &[Lanes],
         out: &mut [Lanes],
         adds: bool,
+        ahead: [&[Lanes]; 2],
     ) {
         let zero = splat(simd, 0.0);
-        if labels <= SMALL {
-            for (out, row) in out.iter_mut().zip(&self.small) {
+        if fits_registers(simd, labels) {
+            for (label, (out, row)) in out.iter_mut().zip(&self.small).enumerate() {
+                prefetch(ahead[0], label + AHEAD);
+                prefetch(ahead[1], label + AHEAD);
                 let mut sum = if adds { load(simd, out) } else { zero };
                 for (value, &entry) in input.iter().zip(row) {
                     sum = load(simd, value).mul_add(entry, sum);
@@ -134,17 +139,21 @@ impl Table {
         match &self.form {
             &Form::Potts { equal, all } => {
                 let mut sum = zero;
-                for value in input {
+                for (label, value) in input.iter().enumerate() {
+                    prefetch(ahead[0], label + AHEAD);
                     sum += load(simd, value);
                 }
                 sum *= all;
-                for (out, value) in out.iter_mut().zip(input) {
+                for (label, (out, value)) in out.iter_mut().zip(input).enumerate() {
+                    prefetch(ahead[1], label + AHEAD);
                     let base = if adds { sum + load(simd, out) } else { sum };
                     load(simd, value).mul_add(equal, base).store_array(out);
                 }
             }
-            Form::Panels { height: 7, values } => by_panels::<S, 7>(simd, values, input, out, adds),
-            Form::Panels { values, .. } => by_panels::<S, 8>(simd, values, input, out, adds),
+            Form::Panels { height: 7, values } => {
+                by_panels::<S, 7>(simd, values, input, out, adds, ahead)
+            }
+            Form::Panels { values, .. } => by_panels::<S, 8>(simd, values, input, out, adds, ahead),
         }
     }
 }
@@ -156,11 +165,14 @@ fn by_panels<S: Simd, const HEIGHT: usize>(
     input: &[Lanes],
     out: &mut [Lanes],
     adds: bool,
+    ahead: [&[Lanes]; 2],
 ) {
     let (labels, columns) = (input.len(), values.as_chunks::<HEIGHT>().0);
     for (panel, out) in out.chunks_mut(HEIGHT).enumerate() {
         let mut sums = [splat(simd, 0.0); HEIGHT];
-        for (value, column) in input.iter().zip(&columns[panel * labels..][..labels]) {
+        let (columns, ahead) = (&columns[panel * labels..][..labels], ahead[panel.min(1)]);
+        for (label, (value, column)) in input.iter().zip(columns).enumerate() {
+            prefetch(ahead, label + AHEAD);
             let value = load(simd, value);
             for row in 0..HEIGHT {
                 sums[row] = value.mul_add(column[row], sums[row]);

@@ -2,7 +2,9 @@
 
 mod anneal;
 mod extension;
+mod higher;
 mod message;
+mod pass;
 
 use mrf_core::{
     Control, Icm, Label, Model, Run, Solution, SolveError, Solver, State, Step, memory,
@@ -39,7 +41,7 @@ pub struct Relax {
 
 impl Default for Relax {
     fn default() -> Self {
-        Self { cooling: 20 }
+        Self { cooling: 30 }
     }
 }
 

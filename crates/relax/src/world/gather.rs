@@ -1,13 +1,7 @@
 //! The product of a network's matrix, or its transpose, with all units' records: a strip at a time.
 
-use mrf_core::memory::prefetch;
-use mrf_core::vectorized;
-
 use super::{Layer, Network, Terms, strip_units};
 use crate::kernel::{LANES, Lanes, Table, to_blocks};
-
-/// Arcs between asking for a neighbour's record and reading it.
-const AHEAD: usize = 32;
 
 /// Three buffers of [`Room::len`].
 pub(crate) struct Room<'a> {
@@ -24,7 +18,7 @@ impl Room<'_> {
 }
 
 /// The length of a sum. Records are read in whole vectors, and what follows their labels is ignored.
-fn stride(labels: usize) -> usize {
+pub(super) fn stride(labels: usize) -> usize {
     match labels {
         ..=2 => 2,
         3..=4 => 4,
@@ -135,122 +129,5 @@ impl Network {
             room.spare,
         );
         table.add_products(room.blocks, stride, out);
-    }
-}
-
-impl Layer {
-    fn gather(&self, labels: usize, strip: usize, records: &[f32], sums: &mut [f32]) {
-        let range = self.arcs.of_strip(strip);
-        let arcs = Gathering {
-            owners: &self.arcs.owners[range.clone()],
-            neighbours: &self.arcs.neighbours[range.start..],
-            labels,
-            records,
-        };
-        match &*self.terms {
-            Terms::Shared(_) => vectorized(
-                #[inline(always)]
-                || match stride(labels) {
-                    2 => arcs.add_records::<2>(1, sums),
-                    4 => arcs.add_records::<4>(1, sums),
-                    8 => arcs.add_records::<8>(1, sums),
-                    16 => arcs.add_records::<16>(1, sums),
-                    24 => arcs.add_records::<8>(3, sums),
-                    stride => arcs.add_records::<8>(stride / 8, sums),
-                },
-            ),
-            Terms::PerArc(tables) => {
-                let tables = &tables[range.start * labels * labels..];
-                vectorized(
-                    #[inline(always)]
-                    || match labels {
-                        2 => Gathering { labels: 2, ..arcs }.add_products::<2>(1, tables, sums),
-                        1 => arcs.add_products::<2>(1, tables, sums),
-                        3..=4 => arcs.add_products::<4>(1, tables, sums),
-                        5..=8 => arcs.add_products::<8>(1, tables, sums),
-                        _ => arcs.add_products::<8>(stride(labels) / 8, tables, sums),
-                    },
-                );
-            }
-            Terms::Entries(entries) => {
-                let stride = stride(labels);
-                for ((&owner, &neighbour), entry) in
-                    arcs.owners.iter().zip(arcs.neighbours).zip(&entries[range])
-                {
-                    let value = records[neighbour as usize * labels + usize::from(entry.other)];
-                    sums[usize::from(owner) * stride + usize::from(entry.own)] +=
-                        entry.weight * value;
-                }
-            }
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Gathering<'a> {
-    owners: &'a [u8],
-    /// They go on beyond the strip.
-    neighbours: &'a [u32],
-    labels: usize,
-    records: &'a [f32],
-}
-
-impl Gathering<'_> {
-    #[inline(always)]
-    fn prefetch(&self, arc: usize, len: usize) {
-        if let Some(&soon) = self.neighbours.get(arc + AHEAD) {
-            prefetch(self.records, soon as usize * self.labels);
-            if len > 8 {
-                prefetch(self.records, (soon as usize + 1) * self.labels - 1);
-            }
-        }
-    }
-
-    /// A sum has `parts` vectors of `WIDTH`.
-    #[inline(always)]
-    fn add_records<const WIDTH: usize>(self, parts: usize, sums: &mut [f32]) {
-        let sums = sums.as_chunks_mut::<WIDTH>().0;
-        for (arc, (&owner, &neighbour)) in self.owners.iter().zip(self.neighbours).enumerate() {
-            if WIDTH > 2 {
-                self.prefetch(arc, parts * WIDTH);
-            }
-            let start = neighbour as usize * self.labels;
-            let record = self.records[start..start + parts * WIDTH]
-                .as_chunks::<WIDTH>()
-                .0;
-            for (sum, part) in sums[usize::from(owner) * parts..][..parts]
-                .iter_mut()
-                .zip(record)
-            {
-                let (mut total, part) = (*sum, *part);
-                for lane in 0..WIDTH {
-                    total[lane] += part[lane];
-                }
-                *sum = total;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add_products<const WIDTH: usize>(self, parts: usize, tables: &[f32], sums: &mut [f32]) {
-        let (labels, sums) = (self.labels, sums.as_chunks_mut::<WIDTH>().0);
-        for (arc, (&owner, &neighbour)) in self.owners.iter().zip(self.neighbours).enumerate() {
-            self.prefetch(arc, parts * WIDTH);
-            let record = &self.records[neighbour as usize * labels..][..labels];
-            for (part, sum) in sums[usize::from(owner) * parts..][..parts]
-                .iter_mut()
-                .enumerate()
-            {
-                let mut total = *sum;
-                for (label, &value) in record.iter().enumerate() {
-                    let start = (arc * labels + label) * labels + part * WIDTH;
-                    let column = &tables[start..start + WIDTH];
-                    for lane in 0..WIDTH {
-                        total[lane] += value * column[lane];
-                    }
-                }
-                *sum = total;
-            }
-        }
     }
 }

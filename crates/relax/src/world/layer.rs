@@ -95,11 +95,14 @@ pub(crate) struct Links {
     pub(crate) is_mutual: bool,
 }
 
-/// Arcs strip by strip. Within one come all owners' first arcs, then their second ones, and so on:
-/// a loop over them has no branch that depends on a degree, and seldom waits for its last sum.
+/// Arcs strip by strip, so that a loop over them has no branch that depends on a degree. Fours of one
+/// owner come first, and then the rest. In each part the owners take turns, so that a sum is seldom
+/// waited for.
 #[derive(Debug)]
 pub(crate) struct Arcs {
     starts: Vec<usize>,
+    /// The fours of each strip.
+    pub(super) fours: Vec<usize>,
     /// Counted from the start of the strip.
     pub(super) owners: Vec<u8>,
     pub(super) neighbours: Vec<u32>,
@@ -122,14 +125,17 @@ impl Layer {
     pub(super) fn new(units: usize, labels: usize, links: &Links) -> Self {
         let (len, pairs) = (strip_units(labels), &links.pairs);
         let by_owner = Groups::new(units, pairs.iter().map(|pair| pair[0] as usize));
-        let (mut order, mut starts) = (Vec::with_capacity(pairs.len()), vec![0]);
+        let (mut order, mut starts, mut fours) =
+            (Vec::with_capacity(pairs.len()), vec![0], Vec::new());
         for first in (0..units).step_by(len) {
-            let mut rest = Vec::from_iter(
-                (first..units.min(first + len)).map(|unit| by_owner.of(unit).iter()),
-            );
-            while !rest.is_empty() {
-                rest.retain_mut(|arcs| arcs.next().map(|&arc| order.push(arc)).is_some());
-            }
+            let own =
+                (first..units.min(first + len)).map(|unit| by_owner.of(unit).as_chunks::<4>());
+            let start = order.len();
+            take_turns(own.clone().map(|arcs| arcs.0).collect(), |four| {
+                order.extend(four)
+            });
+            fours.push((order.len() - start) / 4);
+            take_turns(own.map(|arcs| arcs.1).collect(), |&arc| order.push(arc));
             starts.push(order.len());
         }
         let ordered = order.iter().map(|&arc| pairs[arc as usize]);
@@ -139,6 +145,7 @@ impl Layer {
         Self {
             arcs: Arc::new(Arcs {
                 starts,
+                fours,
                 owners,
                 neighbours,
             }),
@@ -153,6 +160,7 @@ impl Layer {
             starts,
             owners,
             neighbours,
+            ..
         } = &*self.arcs;
         let mut pairs = Vec::with_capacity(owners.len());
         for strip in 0..starts.len() - 1 {
@@ -204,5 +212,12 @@ impl Layer {
                 is_mutual: false,
             },
         )
+    }
+}
+
+/// Visits the first item of each list, then the second ones, and so on.
+fn take_turns<T>(mut lists: Vec<&[T]>, mut visit: impl FnMut(&T)) {
+    while !lists.is_empty() {
+        lists.retain_mut(|list| list.split_off_first().map(&mut visit).is_some());
     }
 }

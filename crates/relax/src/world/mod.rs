@@ -1,5 +1,6 @@
 //! The world model: which labels of which units go together.
 
+mod arcs;
 mod build;
 mod gather;
 mod incidence;
@@ -24,7 +25,6 @@ pub(crate) use network::Network;
 pub(crate) use tuples::Tuples;
 
 use crate::Probabilities;
-use crate::engine::padded_len;
 use crate::error::{bad_value, check_shape, describe_unit};
 
 /// The most labels.
@@ -230,15 +230,14 @@ impl World {
         }
     }
 
-    /// The probabilities of the allowed labels, normalised, with room for an engine to grow into.
+    /// The probabilities of the allowed labels, normalised.
     pub(crate) fn read(
         &self,
         probabilities: &Probabilities<'_>,
         workers: Workers,
     ) -> Result<Vec<f32>, ModelError> {
         probabilities.check_shape(&self.array_shape())?;
-        let mut values = memory::zeros(padded_len(self.unit_count(), self.labels))?;
-        values.truncate(self.unit_count() * self.labels);
+        let mut values = memory::zeros(self.unit_count() * self.labels)?;
         probabilities.read_all(&mut values, workers)?;
         let allowed = self.allowed().unwrap_or_default().chunks(self.labels);
         for (unit, (row, allowed)) in values.chunks_mut(self.labels).zip(allowed).enumerate() {

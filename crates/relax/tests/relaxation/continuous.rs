@@ -1,4 +1,4 @@
-//! Supports, gradients, projections and both updates.
+//! Supports, gradients and both updates.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -7,8 +7,8 @@ use fastrand::Rng;
 use relax::mrf_core::ndarray::{Array2, Axis, array, stack};
 use relax::mrf_core::{Control, Stop};
 use relax::{
-    Criterion, Edges, Ending, Method, Partition, Probabilities, Projection, Relaxation, Relaxed,
-    World, project_point,
+    Criterion, Edges, Ending, Method, Partition, Probabilities, Relaxation, Relaxed, World,
+    project_point,
 };
 
 use crate::reference::{CRITERIA, Case, assert_near, assert_on_simplex, cases, flat, random};
@@ -197,61 +197,6 @@ fn descent_stays_on_the_simplex_and_ends_stationary_whole_or_in_pieces() {
             }
         }
     }
-}
-
-/// The least `‖x - target‖` with `Σx = total` and `x ≥ 0` where `is_bounded`, over all active sets.
-fn nearest(target: &[f64], total: f64, is_bounded: &[bool]) -> Vec<f64> {
-    let candidates = (1..1_u32 << target.len()).map(|free| {
-        let is_free = |at: usize| free >> at & 1 == 1;
-        let shift = ((0..target.len())
-            .filter(|&at| is_free(at))
-            .map(|at| target[at])
-            .sum::<f64>()
-            - total)
-            / f64::from(free.count_ones());
-        Vec::from_iter(
-            (0..target.len()).map(|at| if is_free(at) { target[at] - shift } else { 0.0 }),
-        )
-    });
-    let distance = |x: &Vec<f64>| {
-        x.iter()
-            .zip(target)
-            .map(|(a, b)| (a - b).powi(2))
-            .sum::<f64>()
-    };
-    let feasible = candidates.filter(|x| {
-        x.iter()
-            .zip(is_bounded)
-            .all(|(&x, &is_bounded)| x >= 0.0 || !is_bounded)
-    });
-    feasible
-        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        .unwrap()
-}
-
-#[test]
-fn projections_solve_their_quadratic_programs() {
-    let mut rng = Rng::with_seed(0);
-    for _ in 0..500 {
-        let target = Vec::from_iter((0..rng.usize(1..7)).map(|_| f64::from(rng.i8(-6..6)) / 5.0));
-        let mut point = Vec::from_iter(target.iter().map(|_| f64::from(rng.bool())));
-        point[rng.usize(..target.len())] = 1.0;
-        let is_zero = Vec::from_iter(point.iter().map(|&value| value == 0.0));
-        assert_near(
-            &Projection::at(&point).unwrap().apply(&target).unwrap(),
-            &nearest(&target, 0.0, &is_zero),
-            1e-12,
-        );
-        assert_near(
-            &project_point(&target).unwrap(),
-            &nearest(&target, 1.0, &vec![true; target.len()]),
-            1e-12,
-        );
-    }
-    assert_eq!(
-        project_point(&[1e308, -1e308, 1e308]).unwrap(),
-        [0.5, 0.0, 0.5]
-    );
 }
 
 #[test]

@@ -147,4 +147,12 @@ fn estimates_follow_the_counts() {
         array![[-1.0, 1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 0.0, 0.0]]
     );
     assert_eq!(grid.conditional().column(0), array![0.2, 0.6, 0.2]);
+    let (balanced, same) = (grid.balanced().into_dyn(), (0.2 + 0.2 + 1.0 / 3.0) / 3.0);
+    let others = [0.75, 0.25, 0.5].map(|share| share * (1.0 - same));
+    let [most, least, half] = others;
+    assert_near(
+        &flat(&balanced),
+        &[same, most, half, most, same, half, least, least, same],
+        1e-6,
+    );
 }

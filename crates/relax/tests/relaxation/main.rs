@@ -6,5 +6,6 @@ mod bad_input;
 mod continuous;
 mod conversions;
 mod levels;
+mod projections;
 mod reference;
 mod solver;

@@ -1,0 +1,158 @@
+//! The loops over a strip's arcs, which add their neighbours' records to a sum for each owner.
+
+use std::ops::Range;
+
+use mrf_core::memory::prefetch;
+use mrf_core::vectorized;
+
+use super::gather::stride;
+use super::{Layer, Terms};
+
+/// Arcs between asking for a neighbour's record and reading it.
+const AHEAD: usize = 96;
+
+impl Layer {
+    pub(super) fn gather(&self, labels: usize, strip: usize, records: &[f32], sums: &mut [f32]) {
+        let range = self.arcs.of_strip(strip);
+        let arcs = Gathering {
+            owners: &self.arcs.owners[range.clone()],
+            neighbours: &self.arcs.neighbours[range.start..],
+            fours: self.arcs.fours[strip],
+            labels,
+            records,
+        };
+        match &*self.terms {
+            Terms::Shared(_) => vectorized(
+                #[inline(always)]
+                || match stride(labels) {
+                    2 if labels == 2 => Gathering { labels: 2, ..arcs }.add_records::<2>(1, sums),
+                    2 => arcs.add_records::<2>(1, sums),
+                    4 => arcs.add_records::<4>(1, sums),
+                    8 => arcs.add_records::<8>(1, sums),
+                    16 => arcs.add_records::<16>(1, sums),
+                    24 => arcs.add_records::<8>(3, sums),
+                    stride => arcs.add_records::<8>(stride / 8, sums),
+                },
+            ),
+            Terms::PerArc(tables) => {
+                let tables = &tables[range.start * labels * labels..];
+                vectorized(
+                    #[inline(always)]
+                    || match labels {
+                        2 => Gathering { labels: 2, ..arcs }.add_products::<2>(1, tables, sums),
+                        1 => arcs.add_products::<2>(1, tables, sums),
+                        3..=4 => arcs.add_products::<4>(1, tables, sums),
+                        5..=8 => arcs.add_products::<8>(1, tables, sums),
+                        _ => arcs.add_products::<8>(stride(labels) / 8, tables, sums),
+                    },
+                );
+            }
+            Terms::Entries(entries) => {
+                let stride = stride(labels);
+                for ((&owner, &neighbour), entry) in
+                    arcs.owners.iter().zip(arcs.neighbours).zip(&entries[range])
+                {
+                    let value = records[neighbour as usize * labels + usize::from(entry.other)];
+                    sums[usize::from(owner) * stride + usize::from(entry.own)] +=
+                        entry.weight * value;
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Gathering<'a> {
+    owners: &'a [u8],
+    /// They go on beyond the strip.
+    neighbours: &'a [u32],
+    fours: usize,
+    labels: usize,
+    records: &'a [f32],
+}
+
+impl Gathering<'_> {
+    /// Asks for the records that `COUNT` arcs will soon need, which are read as `len` values.
+    #[inline(always)]
+    fn prefetch<const COUNT: usize>(&self, arc: usize, len: usize) {
+        let Some(soon) = self.neighbours.get(arc + AHEAD..arc + AHEAD + COUNT) else {
+            return;
+        };
+        for &soon in soon {
+            prefetch(self.records, soon as usize * self.labels);
+            if len > 8 {
+                prefetch(self.records, (soon as usize + 1) * self.labels - 1);
+            }
+        }
+    }
+
+    /// A sum has `parts` vectors of `WIDTH`.
+    #[inline(always)]
+    fn add_records<const WIDTH: usize>(self, parts: usize, sums: &mut [f32]) {
+        self.add_some::<WIDTH, 4>(0..4 * self.fours, parts, sums);
+        self.add_some::<WIDTH, 1>(4 * self.fours..self.owners.len(), parts, sums);
+    }
+
+    /// Each `COUNT` of `arcs` have one owner.
+    #[inline(always)]
+    fn add_some<const WIDTH: usize, const COUNT: usize>(
+        self,
+        arcs: Range<usize>,
+        parts: usize,
+        sums: &mut [f32],
+    ) {
+        let sums = sums.as_chunks_mut::<WIDTH>().0;
+        let owners = self.owners[arcs.clone()].as_chunks::<COUNT>().0;
+        for (number, (owners, neighbours)) in owners
+            .iter()
+            .zip(self.neighbours[arcs.start..].as_chunks::<COUNT>().0)
+            .enumerate()
+        {
+            if WIDTH > 2 {
+                self.prefetch::<COUNT>(arcs.start + number * COUNT, parts * WIDTH);
+            }
+            let mut records = [&[][..]; COUNT];
+            for (record, &neighbour) in records.iter_mut().zip(neighbours) {
+                let start = neighbour as usize * self.labels;
+                *record = self.records[start..start + parts * WIDTH]
+                    .as_chunks::<WIDTH>()
+                    .0;
+            }
+            for (part, sum) in sums[usize::from(owners[0]) * parts..][..parts]
+                .iter_mut()
+                .enumerate()
+            {
+                let mut total = *sum;
+                for record in records {
+                    for (total, value) in total.iter_mut().zip(record[part]) {
+                        *total += value;
+                    }
+                }
+                *sum = total;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_products<const WIDTH: usize>(self, parts: usize, tables: &[f32], sums: &mut [f32]) {
+        let (labels, sums) = (self.labels, sums.as_chunks_mut::<WIDTH>().0);
+        for (arc, (&owner, &neighbour)) in self.owners.iter().zip(self.neighbours).enumerate() {
+            self.prefetch::<1>(arc, parts * WIDTH);
+            let record = &self.records[neighbour as usize * labels..][..labels];
+            for (part, sum) in sums[usize::from(owner) * parts..][..parts]
+                .iter_mut()
+                .enumerate()
+            {
+                let mut total = *sum;
+                for (label, &value) in record.iter().enumerate() {
+                    let start = (arc * labels + label) * labels + part * WIDTH;
+                    let column = &tables[start..start + WIDTH];
+                    for lane in 0..WIDTH {
+                        total[lane] += value * column[lane];
+                    }
+                }
+                *sum = total;
+            }
+        }
+    }
+}
