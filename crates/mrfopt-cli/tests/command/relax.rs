@@ -28,7 +28,7 @@ fn with_chain() -> Folder {
 fn every_way_to_relax_mends_the_chain() {
     let folder = with_chain();
     for options in [
-        "--touching",
+        "--touching --reach 2",
         "--method rosenfeld",
         "--beta 0.5",
         "--blocks 2",

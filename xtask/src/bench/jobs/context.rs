@@ -15,6 +15,8 @@ use crate::bench::statistics::timed;
 /// The iterations of an early result, and the most of a late one.
 const EARLY: u64 = 10;
 const LATE: u64 = 2000;
+/// Later, `J` may let a region swallow another.
+const MIDWAY: u64 = 300;
 
 pub(super) fn measure(data: &Path, _: &Flags, results: &mut Results) -> anyhow::Result<()> {
     results.title = "Errors of a colour classifier that context removes".into();
@@ -30,33 +32,44 @@ pub(super) fn measure(data: &Path, _: &Flags, results: &mut Results) -> anyhow::
             ..default()
         },
     );
+    let (near, mut far) = (stencil::axes(2), Vec::new());
+    for offset in stencil::touching(2) {
+        far.extend((1..=4).map(|times| Vec::from_iter(offset.iter().map(|step| step * times))));
+    }
     let ways = [
-        ("projected gradient on J'", default(), stencil::axes(2)),
         (
-            "the same with 8 neighbours",
+            "projected gradient on J'",
             default(),
-            stencil::touching(2),
+            &near,
+            &[EARLY, LATE][..],
         ),
-        ("projected gradient on J", consistency, stencil::axes(2)),
-        ("Rosenfeld", rosenfeld, stencil::axes(2)),
+        (
+            "the same with 32 neighbours",
+            default(),
+            &far,
+            &[EARLY, LATE],
+        ),
+        (
+            "projected gradient on J",
+            consistency,
+            &near,
+            &[EARLY, MIDWAY, LATE],
+        ),
+        ("Rosenfeld", rosenfeld, &near, &[EARLY, LATE]),
     ];
     for strokes in ["sparse", "dense"] {
         let photos = Annotated::all(data, strokes)?;
         let starts = Vec::from_iter(photos.iter().map(classify));
-        for ((name, options, offsets), limit) in
-            ways.iter().flat_map(|way| [(way, EARLY), (way, LATE)])
+        for ((name, options, offsets, _), &limit) in ways
+            .iter()
+            .flat_map(|way| way.3.iter().map(move |limit| (way, limit)))
         {
-            let (family, solver) = (
-                format!("{strokes} strokes"),
-                format!(
-                    "{name}, {}",
-                    if limit == EARLY {
-                        "early"
-                    } else {
-                        "at the end"
-                    }
-                ),
-            );
+            let when = if limit == LATE {
+                "at the end".into()
+            } else {
+                format!("{limit} iterations")
+            };
+            let (family, solver) = (format!("{strokes} strokes"), format!("{name}, {when}"));
             let mut errors = Vec::new();
             for (photo, start) in photos.iter().zip(&starts) {
                 let world = World::stencil(

@@ -58,6 +58,11 @@ pub(crate) struct Arguments {
     #[arg(long, conflicts_with = "edges", help_heading = "World")]
     pub(super) touching: bool,
 
+    /// Take N neighbours in each direction, which mends larger blobs
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with_all = ["edges", "levels"], help_heading = "World")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
+    pub(super) reach: u8,
+
     /// How the probabilities are updated
     #[arg(long, default_value = "projected-gradient", help_heading = "Method")]
     method: MethodName,

@@ -43,11 +43,16 @@ pub(super) fn read_world(
         !arguments.touching || shape.len() <= MAX_TOUCHING_AXES,
         "--touching takes at most {MAX_TOUCHING_AXES} axes"
     );
-    let offsets = if arguments.touching {
+    let directions = if arguments.touching {
         stencil::touching
     } else {
         stencil::axes
-    }(shape.len());
+    };
+    let mut offsets = Vec::new();
+    for direction in directions(shape.len()) {
+        let multiple = |times| Vec::from_iter(direction.iter().map(|step| step * times));
+        offsets.extend((1..=isize::from(arguments.reach)).map(multiple));
+    }
     ensure!(
         arguments.compatibility.is_some() || labels <= MAX_DEFAULT_LABELS,
         "the last axis has {labels} labels; over {MAX_DEFAULT_LABELS} need --compatibility"
