@@ -104,7 +104,7 @@ impl Remainder<'_> {
         let labels = Vec::from_iter(variables.map(|(variable, (literal, is_strong))| {
             let labels = self.choices.of(variable);
             *is_strong |= labels[0] == labels[1];
-            (*is_strong || literal.variable().is_none())
+            (*is_strong | literal.variable().is_none())
                 .then_some(labels[usize::from(literal.value())])
         }));
         let lower_bound = self.lower_bound();

@@ -141,6 +141,18 @@ impl Model {
                         energy + cost(self.edge(direction, index, ends))
                     })
             }
+            (_, Pairwise::PerEdge(tables)) if self.label_sets.is_uniform() => {
+                let (count, mut energy) = (self.label_count(), 0.0);
+                with_stored!(tables.costs(direction), tables => {
+                    self.for_each_edge_in(direction, indices, |edge| {
+                        let row = labels[edge.first].min(last_label) as usize;
+                        let column = labels[edge.second].min(last_label) as usize;
+                        let cost = tables[(edge.index * count + row) * count + column].cost();
+                        energy += weighted(edge.weight, cost);
+                    });
+                });
+                energy
+            }
             _ => {
                 let mut energy = 0.0;
                 self.for_each_edge_in(direction, indices, |edge| energy += cost(edge));

@@ -4,7 +4,8 @@
 //! component is complete before that of its negation; a variable whose literals share one is undecided.
 
 use graphcut::residual::Amount;
-use mrf_core::memory::{self, OutOfMemory};
+use mrf_core::Workers;
+use mrf_core::memory::{Buffer, OutOfMemory};
 
 use super::network::View;
 use crate::energy::Links;
@@ -26,10 +27,10 @@ struct Visit {
 pub(super) fn rank<A: Amount, L: Links>(
     network: &View<'_, A, L>,
     sides: &[i32],
-) -> Result<Vec<u32>, OutOfMemory> {
+) -> Result<Buffer<u32>, OutOfMemory> {
     // Variables without an edge to another free one are ties, which need no search.
-    let mut ranks = memory::with_capacity(sides.len())?;
-    ranks.resize(sides.len(), LEFT_OUT);
+    let mut ranks = Buffer::zeros(sides.len(), Workers::ONE)?;
+    ranks.fill(LEFT_OUT);
     let is_free = Vec::from_iter(sides.iter().step_by(2).map(|&side| side == 0));
     network.links.for_each_edge(|edge, ends| {
         if is_free[ends[0]] & is_free[ends[1]] & (network.weights[edge] != A::ZERO) {
@@ -38,8 +39,8 @@ pub(super) fn rank<A: Amount, L: Links>(
     });
     let (mut path, mut waiting) = (Vec::<Visit>::new(), Vec::<u32>::new());
     let (mut next_rank, mut component) = (1, LEFT_OUT);
-    let roots = (0..2).flat_map(|value| (value..sides.len()).step_by(2));
-    for root in roots {
+    let linked = Vec::from_iter((0..sides.len() / 2).filter(|&variable| ranks[2 * variable] == 0));
+    for root in (0..2).flat_map(|value| linked.iter().map(move |variable| 2 * variable + value)) {
         let mut entered = (ranks[root] == 0).then_some(root);
         loop {
             if let Some(node) = entered.take() {

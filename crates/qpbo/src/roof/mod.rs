@@ -13,6 +13,7 @@ mod unsettled;
 
 use graphcut::residual::Amount;
 use mrf_core::memory::OutOfMemory;
+use mrf_core::vectorized;
 
 pub(crate) use flow::{Flow, HUB_DEGREE};
 
@@ -20,7 +21,7 @@ use crate::Interrupted;
 use crate::energy::{Energy, Links, Substitution};
 
 /// While at most one edge in so many is negative, the positive ones are first cut by themselves.
-const MOSTLY_POSITIVE: usize = 8;
+const MOSTLY_POSITIVE: u32 = 8;
 
 pub(crate) struct Roof {
     /// Eight times a lower bound, unless an interruption came first.
@@ -45,10 +46,21 @@ pub(crate) fn solve<A: Amount, L: Links>(
     energy: &mut Energy<A, L>,
     interrupted: Interrupted<'_>,
 ) -> Result<Roof, OutOfMemory> {
-    let count =
-        |holds: fn(&A) -> bool| energy.weights.iter().filter(|weight| holds(weight)).count();
-    let negatives = count(|&weight| weight < A::ZERO);
-    let is_mostly_positive = MOSTLY_POSITIVE * negatives <= count(|&weight| weight != A::ZERO);
+    let [negatives, edges] = vectorized(
+        #[inline(always)]
+        || {
+            energy
+                .weights
+                .iter()
+                .fold([0u32; 2], |[negatives, edges], &weight| {
+                    [
+                        negatives + u32::from(weight < A::ZERO),
+                        edges + u32::from(weight != A::ZERO),
+                    ]
+                })
+        },
+    );
+    let is_mostly_positive = negatives <= edges / MOSTLY_POSITIVE;
     let flips = (negatives > 0).then(|| balancing_flips(energy)).flatten();
     flips.iter().for_each(|flips| energy.flip(flips));
     let is_balanced = negatives == 0 || flips.is_some();
@@ -107,7 +119,7 @@ pub(crate) fn persistent<A: Amount, L: Links>(
     let variables = sides.as_chunks().0.iter().zip(ranks.as_chunks().0);
     Ok(Substitution::fixing(variables.map(
         |(&[side, _], &[zero, one])| {
-            (zero == components::LEFT_OUT || zero != one).then_some(side < 0 || one > zero)
+            ((zero == components::LEFT_OUT) | (zero != one)).then_some((side < 0) | (one > zero))
         },
     )))
 }
