@@ -89,7 +89,7 @@ pub fn prefetch<T>(values: &[T], index: usize) {
     let _ = place;
 }
 
-/// An array of fixed length that begins at a huge page, so that all of it can lie on them.
+/// An array of fixed length that begins at a huge page, so that it can lie on them.
 pub struct Buffer<T> {
     /// `len` initialised values inside the allocation; dangling if there is none.
     values: NonNull<T>,
@@ -139,7 +139,7 @@ impl<T: Pod + Send> Buffer<T> {
 
     /// An empty buffer with room for `len` values, and whether that room holds zeros.
     fn allocate(len: usize) -> Result<(Self, bool), OutOfMemory> {
-        /// A huge page is worth its memory if this much of it is used.
+        /// An array of this size gets a whole huge page. A larger one ends on small pages.
         const SMALL: usize = HUGE_PAGE / 2;
         const CACHE_LINE: usize = 64;
         const STAGGERS: usize = 1024;
@@ -166,10 +166,16 @@ impl<T: Pod + Send> Buffer<T> {
         let start = allocation.start();
 
         // SAFETY: there is room to skip less than `boundary` bytes, and then for the values and the
-        // slack, which covers the stagger.
+        // slack, which covers the stagger and the rest of a first huge page.
         let values = unsafe {
             let aligned = start.add(start.addr().get().wrapping_neg() % boundary);
-            advise(aligned.as_ptr(), bytes + slack, Pages::Huge);
+            if bytes >= SMALL {
+                advise(
+                    aligned.as_ptr(),
+                    HUGE_PAGE.max(stagger + bytes),
+                    Pages::Huge,
+                );
+            }
             aligned.add(stagger).cast::<T>()
         };
         debug_assert!(values.addr().get() + bytes <= start.addr().get() + size);
