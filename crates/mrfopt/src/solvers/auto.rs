@@ -1,8 +1,12 @@
 //! The choice of a solver for a model.
 
+use dualdecomp::Trws;
+use graphcut::{Expansion, GraphCut};
 use mrf_core::{BruteForce, Control, Icm, Model, Solution, SolveError, Solver, Stop};
+use mrf_exact::Elimination;
+use qpbo::Qpbo;
 
-use super::{Candidate, Elimination, Expansion, GraphCut, Qpbo, Trws};
+use super::Candidate;
 
 /// Brute force is chosen while its labellings times the model's terms are at most this.
 const BRUTE_FORCE_WORK: f64 = 5e7;
