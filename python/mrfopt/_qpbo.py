@@ -50,6 +50,7 @@ class Partial:
         """The whole labelling, given one of the model of `reduce`."""
         whole = self.labels.copy()
         whole[whole < 0] = _arrays.labelling("labels", labels, (self.undecided,))
+        self.model.energy(whole)  # It refuses a label that the model does not have.
         return whole
 
 
@@ -131,10 +132,12 @@ def proposer(
     """A function from the labelling so far to the next flat proposal, or None."""
     if isinstance(proposals, str):
         raise TypeError("proposals are labellings; name the built-in ones with moves=")
-    stream = iter(() if callable(proposals) else proposals)
+    if not callable(proposals):
+        stream = (_arrays.labelling("a proposal", one, shape) for one in proposals)
+        return lambda _: next(stream, None)
 
     def propose(labels: Labels) -> _arrays.Array | None:
-        found = proposals(labels) if callable(proposals) else next(stream, None)
+        found = proposals(labels)
         return None if found is None else _arrays.labelling("a proposal", found, shape)
 
     return propose

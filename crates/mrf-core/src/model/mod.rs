@@ -177,6 +177,16 @@ impl Model {
         Ok(labels)
     }
 
+    /// [`Self::cheapest_labels`], and a bound: the sum of each term's least value.
+    pub fn cheapest_with_floor(&self, workers: Workers) -> Result<(Vec<Label>, f64), ModelError> {
+        let labels = self.cheapest_labels(workers)?;
+        let least = (0..)
+            .zip(&labels)
+            .map(|(variable, &label)| self.unary_cost(variable, label));
+        let floor = compensated_sum(least.chain([self.constant, self.lowest_interactions()]));
+        Ok((labels, floor))
+    }
+
     /// The unary costs as an array of [`Self::shape`] and a label axis.
     pub fn unary_array(&self) -> Result<ArrayD<f64>, ModelError> {
         let mut costs = memory::zeros(self.unary.len())?;

@@ -205,7 +205,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
             format!("{undecided} of {all}"),
             undecided.into(),
         );
-        if let Some(path) = &arguments.partial {
+        if let (Some(path), true) = (&arguments.partial, solution.energy.is_finite()) {
             mrfopt::io::write_partial_labels(&model, &partial.labels, path)?;
         }
     }
@@ -216,7 +216,11 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         dual.iter_mut()
             .try_for_each(|dual| dual_files.write(dual))?;
     } else {
-        progress::note_nothing("feasible labelling", solution.stop, output.is_some());
+        progress::note_nothing(
+            "feasible labelling",
+            solution.stop,
+            output.is_some() || arguments.partial.is_some(),
+        );
         report.mark_infeasible();
     }
     Ok(report)

@@ -5,7 +5,7 @@ mod proposal;
 
 use fastrand::Rng;
 use graphcut::Expansion;
-use mrf_core::{Control, Label, Model, Run, Solution, SolveError, Solver, Stop, compensated_sum};
+use mrf_core::{Control, Label, Model, Run, Solution, SolveError, Solver, Stop};
 
 use fuse::Labelling;
 pub use proposal::Move;
@@ -120,12 +120,7 @@ struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     fn new(model: &'a Model, mut run: Run<'a>) -> Result<Self, SolveError> {
-        let cheapest = model.cheapest_labels(run.workers())?;
-        let least = cheapest
-            .iter()
-            .enumerate()
-            .map(|(variable, &label)| model.unary_cost(variable, label));
-        let floor = compensated_sum(least.chain([model.constant(), model.lowest_interactions()]));
+        let (cheapest, floor) = model.cheapest_with_floor(run.workers())?;
         let best = Labelling::new(model, run.init().map_or(cheapest, <[_]>::to_vec), &run)?;
         run.report(best.energy, Some(floor));
         let is_warm = run.init().is_some();

@@ -53,7 +53,11 @@ pub(crate) fn probe(
         let known = conflicts.len();
         if !found.shrinks() && budget > 0 {
             let mut round = Round::new(penalised, &mut flow, upper, &mut conflicts);
-            if !round.probe_all(budget, interrupted) {
+            // The variables of reductions come last, and can be exponentially many.
+            let own =
+                &remainder.roof.persistent.literals[..remainder.choices.model.variable_count()];
+            let last = own.iter().filter_map(|literal| literal.variable()).max();
+            if !round.probe_all(last.map_or(0, |last| last + 1), budget, interrupted) {
                 budget = 0;
             }
             (bound, found) = round.finish();

@@ -43,11 +43,16 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// False if it gave up: at the end of the `budget`, or early if that would not cover a round
+    /// Probes the first `variables`. False if it gave up: at the end of the `budget`, or early if that would not cover a round
     /// in which nothing is merged or fixed.
-    pub(super) fn probe_all(&mut self, budget: u64, interrupted: Interrupted<'_>) -> bool {
-        let count = self.energy.variable_count() as u64;
-        for variable in 0..self.energy.variable_count() {
+    pub(super) fn probe_all(
+        &mut self,
+        variables: usize,
+        budget: u64,
+        interrupted: Interrupted<'_>,
+    ) -> bool {
+        let count = variables as u64;
+        for variable in 0..variables {
             let own = Literal::new(variable, true);
             // What is merged or fixed has nothing new to tell in this round.
             if self.relations.root(own) != own {

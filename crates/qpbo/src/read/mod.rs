@@ -38,7 +38,9 @@ pub(crate) fn scale_for(
     if scale.is_exact() {
         return Ok(scale);
     }
-    let ceiling = 2.0 * (some_energy()? - model.lowest_sum());
+    // The second part covers the rounding of both sums, which may cancel.
+    let lowest = model.lowest_sum();
+    let ceiling = 2.0 * (some_energy()? - lowest) - 1e-9 * lowest;
     let capped = (0.0..f64::MAX)
         .contains(&ceiling)
         .then(|| Scale::new(choices, degree, ceiling));

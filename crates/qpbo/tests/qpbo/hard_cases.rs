@@ -171,3 +171,17 @@ fn a_time_limit_is_used_only_while_the_gap_is_open() {
         Stop::TimeLimit
     );
 }
+
+#[test]
+fn large_rewards_do_not_make_small_costs_forbidden() {
+    let (unary, tables) = (
+        array![[0.0, 1.0], [1.0, 3e17]],
+        array![[[0.1, -1e17], [-1e17, 3e17]]],
+    );
+    let model = Model::graph(&unary, [[0, 1]], Pairwise::potts())
+        .tables(&tables)
+        .build()
+        .unwrap();
+    assert_eq!(roof(&model, false).labels, [Some(1), Some(0)]);
+    assert_eq!(solve(&model).labels, [1, 0]);
+}
