@@ -226,7 +226,7 @@ class World:
     def stationarity(
         self, probabilities: ArrayLike, criterion: Criterion | None = None
     ) -> float:
-        """The largest entry of its projected gradient, which is 0 at a stationary point."""
+        """The most that a projected step of length 1 changes: 0 if stationary."""
         return float(self._measure("stationarity", probabilities, criterion))
 
     def _measure(

@@ -111,7 +111,11 @@ def estimate_compatibility(
 
 
 def expected_energy(model: Model, probabilities: ArrayLike) -> float:
-    """The continuous relaxation of the energy, with the labels drawn independently."""
+    """The continuous relaxation of the energy, with the labels drawn independently.
+
+    Robust Potts terms and label costs are taken at the expected numbers of labels,
+    which gives at least their expectation.
+    """
     return _native.expected_energy(
         compiled(model), reals("probabilities", probabilities)
     )

@@ -6,7 +6,7 @@ use mrf_core::{Control, SolveError, Workers};
 use crate::engine::{GraphEngine, Scope};
 use crate::error::bad_option;
 use crate::probabilities::shaped;
-use crate::{Probabilities, Projection, World};
+use crate::{Probabilities, World, project_point};
 
 /// How inadequate a labelling is: a sum over the units. One without support has `q = 0`, and
 /// counts as consistent.
@@ -58,7 +58,8 @@ impl Criterion {
         Ok(shaped(&world.array_shape(), gradient))
     }
 
-    /// The largest entry of any unit's projected gradient. It is 0 at a stationary point.
+    /// The most that a projected step of length 1 changes a probability. It is 0 exactly at a
+    /// stationary point, and unlike [`Projection`](crate::Projection) has no jump at a face.
     pub fn stationarity<'a>(
         self,
         world: &World,
@@ -74,11 +75,15 @@ impl Criterion {
         for start in (0..values.len()).step_by(labels) {
             let allowed = || (start..start + labels).filter(|&at| world.allows(at));
             let point = Vec::from_iter(allowed().map(|at| f64::from(values[at])));
-            let descent = Vec::from_iter(allowed().map(|at| -f64::from(gradient[at])));
-            let projected = Projection::at(&point)?.apply(&descent)?;
-            largest = projected
-                .iter()
-                .fold(largest, |largest, value| largest.max(value.abs()));
+            let moved = allowed()
+                .zip(&point)
+                .map(|(at, value)| value - f64::from(gradient[at]));
+            let changes = project_point(&Vec::from_iter(moved))?
+                .into_iter()
+                .zip(point);
+            largest = changes.fold(largest, |largest, (new, old)| {
+                largest.max((new - old).abs())
+            });
         }
         Ok(largest)
     }
@@ -89,7 +94,7 @@ impl Criterion {
         probabilities: &Probabilities<'_>,
     ) -> Result<(f64, Vec<f32>), SolveError> {
         self.check()?;
-        world.check_signs()?;
+        world.check_range()?;
         let values = world.read(probabilities, Workers::ALL)?;
         let mut control = Control::new();
         let found = GraphEngine::new(world, Scope::default(), values)?
@@ -140,7 +145,7 @@ impl World {
         &self,
         probabilities: impl Into<Probabilities<'a>>,
     ) -> Result<ArrayD<f32>, SolveError> {
-        self.check_signs()?;
+        self.check_range()?;
         let mut support = self.support(probabilities)?;
         for (mut row, &count) in support.rows_mut().into_iter().zip(&self.network()?.counts) {
             if self.has_correlations() && count > 0.0 {

@@ -162,7 +162,7 @@ impl Relaxation {
         control: &mut Control<'_>,
     ) -> Result<Relaxed, SolveError> {
         self.validate()?;
-        world.check_signs()?;
+        world.check_range()?;
         control.by_default_within(DEFAULT_ITERATIONS, |control| {
             let (run, mut criterion) = (&mut control.start_job("relax")?, Vec::new());
             let workers = run.workers();

@@ -42,14 +42,19 @@ pub(super) fn lead(
     run: &mut Run<'_>,
 ) -> Result<Ending, SolveError> {
     let (mut cutter, highest) = (Cutter::new(&joint.world)?, joint.level_count() - 1);
-    let lowest = joint.part(&mut cutter, 0, &only(0))?;
-    let nudged = (0..highest).map(|level| {
-        let weight = |other| only(level)(other) + NUDGE * only(level + 1)(other);
-        Ok((
-            joint.part(&mut cutter, level, &weight)?,
-            joint.weights(&weight),
-        ))
-    });
+    let nudged = |level| move |other| only(level)(other) + NUDGE * only(level + 1)(other);
+    let mut parts = vec![joint.part(&mut cutter, 0, &only(0), run)?];
+    for level in 0..highest {
+        parts.push(joint.part(&mut cutter, level, &nudged(level), run)?);
+    }
+    let mut parts = match parts.into_iter().collect::<Result<Vec<_>, _>>() {
+        Ok(parts) => parts,
+        Err(stop) => return Ok(Ending::Stopped(stop)),
+    };
+    let (lowest, weights) = (
+        parts.remove(0),
+        (0..highest).map(|level| joint.weights(&nudged(level))),
+    );
     let hierarchy = Hierarchy {
         joint,
         options,
@@ -57,7 +62,7 @@ pub(super) fn lead(
         own: (0..=highest)
             .map(|level| joint.weights(&only(level)))
             .collect(),
-        nudged: nudged.collect::<Result<_, SolveError>>()?,
+        nudged: parts.into_iter().zip(weights).collect(),
     };
     hierarchy.minimise(highest, values, run, &mut |value, run| {
         record(history, value, run)

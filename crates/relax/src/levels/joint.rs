@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mrf_core::{Control, MAX_VARIABLES, ModelError, Run, SolveError, Workers, memory};
+use mrf_core::{Control, MAX_VARIABLES, ModelError, Run, SolveError, Stop, Workers, memory};
 
 use super::Levels;
 use crate::engine::{GraphEngine, Scope};
@@ -109,15 +109,22 @@ impl<'a> Joint<'a> {
         block_weights(self.world.unit_count(), |unit| weight(self.level_of(unit)))
     }
 
-    /// The problem of `level`, under the levels' criteria times their `weight`.
+    /// The problem of `level`, under the levels' criteria times their `weight`; or what has
+    /// interrupted the run, since cutting it out takes long.
     pub(super) fn part(
         &self,
         cutter: &mut Cutter<'_>,
         level: usize,
         weight: &dyn Fn(usize) -> f32,
-    ) -> Result<Part, ModelError> {
+        run: &mut Run<'_>,
+    ) -> Result<Result<Part, Stop>, ModelError> {
+        if let Some(stop) = run.interruption() {
+            return Ok(Err(stop));
+        }
         let free = Vec::from_iter(self.units(level).map(|unit| unit as u32));
-        cutter.cut(&free, &|unit| weight(self.level_of(unit)))
+        cutter
+            .cut(&free, &|unit| weight(self.level_of(unit)))
+            .map(Ok)
     }
 
     pub(super) fn read(

@@ -67,7 +67,7 @@ impl Levels {
                 "there must be at least one level, and none with correlations".into(),
             ));
         }
-        worlds.iter().try_for_each(World::check_signs)?;
+        worlds.iter().try_for_each(World::check_range)?;
         Ok(Self {
             worlds,
             couplings: Vec::new(),
@@ -164,14 +164,15 @@ impl Levels {
             let (run, mut history) = (&mut control.start_job("relax")?, Vec::new());
             let (joint, workers) = (Joint::new(self)?, run.workers());
             let mut values = joint.read(probabilities, workers)?;
-            let ending = match equilibrium {
-                Equilibrium::Nash => {
+            let ending = match (run.interruption(), equilibrium) {
+                (Some(stop), _) => Ending::Stopped(stop),
+                (_, Equilibrium::Nash) => {
                     nash::respond_in_turn(&joint, options, &mut values, &mut history, run)?
                 }
-                Equilibrium::Hierarchy => {
+                (_, Equilibrium::Hierarchy) => {
                     hierarchy::lead(&joint, options, &mut values, &mut history, run)?
                 }
-                Equilibrium::Pareto(weights) => {
+                (_, Equilibrium::Pareto(weights)) => {
                     let highest = self.check_weights(weights)?;
                     let weights = joint.weights(&|level| weights[level] / highest);
                     let mut engine = GraphEngine::new(

@@ -19,8 +19,12 @@ pub(super) fn respond_in_turn(
     run: &mut Run<'_>,
 ) -> Result<Ending, SolveError> {
     let (mut cutter, weights) = (Cutter::new(&joint.world)?, joint.weights(&|_| 1.0));
-    let parts = (0..joint.level_count()).map(|level| joint.part(&mut cutter, level, &only(level)));
-    let parts = parts.collect::<Result<Vec<_>, _>>()?;
+    let parts =
+        (0..joint.level_count()).map(|level| joint.part(&mut cutter, level, &only(level), run));
+    let parts = match parts.collect::<Result<Result<Vec<_>, _>, _>>()? {
+        Ok(parts) => parts,
+        Err(stop) => return Ok(Ending::Stopped(stop)),
+    };
     // Brent's method: the checkpoint is renewed at each power of two.
     let (mut checkpoint, mut checked, mut cycle) = (values.to_vec(), 0, None);
     for round in 1_u64.. {

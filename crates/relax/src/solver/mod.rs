@@ -18,8 +18,8 @@ pub use extension::{expected_energy, round};
 /// The first and the last temperature, as shares of a typical term's range.
 const TEMPERATURES: [f32; 2] = [0.05, 0.002];
 
-/// Minimises the continuous relaxation of any model's energy. It proves nothing, unless a variable
-/// has every label forbidden.
+/// Minimises the continuous relaxation of any model's energy. Its bound is only the sum of each
+/// term's least value.
 ///
 /// Variables and edges have probabilities, whose entropy is rewarded less and less. Factors and label
 /// costs act through their expectation. At the end the variables' probabilities are [rounded](round),
@@ -61,11 +61,7 @@ impl Solver for Relax {
         }
         let run = control.start("relax", model)?;
         memory::require(self.memory(model))?;
-        let labels = model.cheapest_labels(run.workers())?;
-        let is_forbidden = |(variable, &label)| {
-            !model.is_masked(variable) && model.unary_cost(variable, label) == f64::INFINITY
-        };
-        let is_infeasible = labels.iter().enumerate().any(is_forbidden);
+        let (labels, floor) = model.cheapest_with_floor(run.workers())?;
         run.iterate(
             model,
             &mut Cooling {
@@ -74,7 +70,7 @@ impl Solver for Relax {
                 done: 0,
                 annealing: None,
                 labels,
-                is_infeasible,
+                floor,
             },
         )
     }
@@ -87,7 +83,7 @@ struct Cooling<'a> {
     /// Set up by the first step, and used up by the rounding.
     annealing: Option<Annealing<'a>>,
     labels: Vec<Label>,
-    is_infeasible: bool,
+    floor: f64,
 }
 
 impl State for Cooling<'_> {
@@ -132,6 +128,6 @@ impl State for Cooling<'_> {
     }
 
     fn lower_bound(&self) -> Option<f64> {
-        self.is_infeasible.then_some(f64::INFINITY)
+        Some(self.floor)
     }
 }

@@ -29,6 +29,8 @@ use crate::error::{bad_value, check_shape, describe_unit};
 
 /// The most labels.
 const MAX_LABELS: usize = 1 << 16;
+/// With lower compatibilities, the support would be lost below the range of 32 bits.
+const LEAST_HIGHEST: f32 = 1e-9;
 
 /// The compatibilities `c(i, l, j, m)` of label `l` at unit `i` with label `m` at unit `j`.
 ///
@@ -219,13 +221,20 @@ impl World {
         Ok(self.network.get_or_init(|| network))
     }
 
-    pub(crate) fn check_signs(&self) -> Result<(), ModelError> {
+    pub(crate) fn check_range(&self) -> Result<(), ModelError> {
         match self.range[0] {
             lowest if lowest < 0.0 && !self.has_correlations => Err(bad_value(
                 "a compatibility",
                 lowest,
                 "only correlations may be negative; say that they are",
             )),
+            _ if !self.has_correlations && self.range[1] > 0.0 && self.range[1] < LEAST_HIGHEST => {
+                Err(bad_value(
+                    "the highest compatibility",
+                    format_args!("{:e}", self.range[1]),
+                    "it must be at least 1e-9; only their ratios matter, so scale them up",
+                ))
+            }
             _ => Ok(()),
         }
     }

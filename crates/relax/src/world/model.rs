@@ -137,7 +137,7 @@ impl World {
         &self,
         probabilities: impl Into<Probabilities<'a>>,
     ) -> Result<Model, ModelError> {
-        self.check_signs()?;
+        self.check_range()?;
         let (units, labels, network) = (self.unit_count(), self.labels, self.network()?);
         let values = self.read(&probabilities.into(), Workers::ALL)?;
         let unary = Array2::from_shape_fn((units, labels), |(unit, label)| {

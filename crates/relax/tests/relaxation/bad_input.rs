@@ -198,3 +198,14 @@ fn empty_and_tiny_grids_have_answers() {
         }
     }
 }
+
+#[test]
+fn compatibilities_too_small_for_any_support_are_refused() {
+    let start = array![[0.9, 0.1], [0.4, 0.6], [0.8, 0.2]];
+    let run = |scale: f32| {
+        let world = World::grid(&[3], &(array![[0.9, 0.1], [0.1, 0.9]] * scale)).unwrap();
+        Relaxation::default().run(&world, &start, &mut Control::new())
+    };
+    assert_names(run(1e-19), "scale them up");
+    assert_eq!(run(2e-9).unwrap().labels, run(1.0).unwrap().labels);
+}

@@ -8,7 +8,7 @@ use relax::{Relax, expected_energy, round};
 
 #[test]
 fn it_keeps_the_contract() {
-    check(&Relax::default(), &Family::ANY, Promise::Labelling);
+    check(&Relax::default(), &Family::ANY, Promise::Bound);
 }
 
 #[test]
