@@ -20,7 +20,7 @@ pub struct SolverEntry {
     pub takes: &'static str,
     /// What it promises.
     pub gives: &'static str,
-    /// Its own options, beside those of [`Control`].
+    /// Its own options, beside those of [`Control`](mrf_core::Control).
     pub options: &'static [SolverOption],
     pub(super) build: fn(&Given<'_>) -> Result<Box<dyn Candidate>, ChoiceError>,
 }
