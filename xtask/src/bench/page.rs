@@ -52,11 +52,6 @@ fn section(marker: &str) -> anyhow::Result<String> {
         .split_once(" of ")
         .context("expected <!-- TABLE of RESULTS... -->")?;
     let view: View = serde_json::from_value(view.into())?;
-    if names.split(' ').all(|name| !result_file(name).exists()) {
-        return Ok(format!(
-            "\nThese figures have not been recorded.\n\n{END}\n"
-        ));
-    }
     let all = names
         .split(' ')
         .map(|name| Results::read(&result_file(name)));
