@@ -255,10 +255,8 @@ impl World {
                 .for_each(|(value, &is_allowed)| *value *= f32::from(is_allowed));
             let sum: f32 = row.iter().sum();
             if sum == 0.0 {
-                let place = format_args!(
-                    "the probability of every allowed label at {}",
-                    self.describe(unit)
-                );
+                let unit = self.describe(unit);
+                let place = format_args!("the probability of every allowed label at {unit}");
                 return Err(bad_value(place, 0, "one must be positive"));
             }
             row.iter_mut().for_each(|value| *value /= sum);
