@@ -29,6 +29,21 @@ pub(super) fn pairs(results: &Results) -> Vec<(&Instance, &[String; 2], [Cell<'_
     pairs
 }
 
+/// The start of a pair's row: its names, both times and their ratio.
+pub(super) fn times(
+    instance: &Instance,
+    pair: &[String; 2],
+    [first, second]: [&Cell<'_>; 2],
+) -> Vec<String> {
+    vec![
+        instance.name.clone(),
+        pair.join(" / "),
+        first.time_or_outcome(),
+        second.time_or_outcome(),
+        quotient(first.seconds(), second.seconds()),
+    ]
+}
+
 /// A column for each solver. The quickest to the best energy is stressed.
 pub(super) fn overview(results: &Results) -> Table {
     let title = "Times, with any excess over the best energy; * is proved optimal";
@@ -83,17 +98,14 @@ pub(super) fn duels(results: &Results) -> Table {
         &columns,
     );
     for (instance, pair, [first, second]) in pairs(results) {
-        table.rows.push(vec![
-            instance.name.clone(),
-            pair.join(" / "),
-            first.time_or_outcome(),
-            second.time_or_outcome(),
-            quotient(first.seconds(), second.seconds()),
+        let mut row = times(instance, pair, [&first, &second]);
+        row.extend([
             figures::energy(energy(&second)),
             figures::excess(energy(&second), energy(&first)),
             figures::bytes(first.peak_bytes()),
             figures::bytes(second.peak_bytes()),
         ]);
+        table.rows.push(row);
     }
     table
 }

@@ -1,6 +1,6 @@
 //! What solvers by roof duality prove.
 
-use super::duels::{pairs, quotient};
+use super::duels::{pairs, times};
 use super::figures;
 use crate::bench::cell::Cell;
 use crate::bench::results::Results;
@@ -24,18 +24,15 @@ pub(super) fn roofs(results: &Results) -> Table {
     ];
     let mut table = Table::new("Roof duality", &["Instance", "First / second"], &columns);
     for (instance, pair, [first, second]) in pairs(results) {
-        table.rows.push(vec![
-            instance.name.clone(),
-            pair.join(" / "),
-            first.time_or_outcome(),
-            second.time_or_outcome(),
-            quotient(first.seconds(), second.seconds()),
+        let mut row = times(instance, pair, [&first, &second]);
+        row.extend([
             figures::excess(second.run().lower_bound, first.run().lower_bound),
             count(&first),
             count(&second),
             figures::bytes(first.added_bytes()),
             figures::bytes(second.added_bytes()),
         ]);
+        table.rows.push(row);
     }
     table
 }
