@@ -53,7 +53,8 @@ pub enum ModelError {
 }
 
 impl ModelError {
-    pub(crate) fn bad_value(place: impl Display, value: impl Display, rule: &'static str) -> Self {
+    /// A [`Self::BadValue`].
+    pub fn bad_value(place: impl Display, value: impl Display, rule: &'static str) -> Self {
         Self::BadValue {
             place: place.to_string(),
             value: value.to_string(),
@@ -61,7 +62,8 @@ impl ModelError {
         }
     }
 
-    pub(crate) fn shape(what: impl Display, found: &[usize], expected: impl Display) -> Self {
+    /// A [`Self::Shape`].
+    pub fn shape(what: impl Display, found: &[usize], expected: impl Display) -> Self {
         Self::Shape {
             what: what.to_string(),
             found: found.to_vec(),
@@ -80,7 +82,8 @@ pub(crate) fn check_cost(place: impl Display, cost: f64) -> Result<f64, ModelErr
     }
 }
 
-pub(crate) fn check_shape(
+/// Fails with a [`ModelError::Shape`] unless the shapes are equal.
+pub fn check_shape(
     what: impl Display,
     found: &[usize],
     expected: &[usize],

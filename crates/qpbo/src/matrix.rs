@@ -90,7 +90,7 @@ pub fn qubo(matrix: &impl Matrix) -> Result<Model, ModelError> {
 pub fn ising(fields: &[f64], couplings: &impl Matrix) -> Result<Model, ModelError> {
     let (variables, pairs) = folded(couplings)?;
     if fields.len() != variables {
-        return Err(shape_error(
+        return Err(ModelError::shape(
             "the list of fields",
             &[fields.len()],
             format!("[{variables}]"),
@@ -143,7 +143,7 @@ type Pairs = Vec<([usize; 2], [f64; 2])>;
 fn folded(matrix: &impl Matrix) -> Result<(usize, Pairs), ModelError> {
     let shape @ [rows, columns] = matrix.shape();
     if rows != columns {
-        return Err(shape_error(
+        return Err(ModelError::shape(
             "the matrix",
             &shape,
             format!("[{rows}, {rows}]"),
@@ -176,18 +176,6 @@ fn sums(pairs: Pairs) -> impl Iterator<Item = ([usize; 2], f64)> {
         .map(|(ends, [upper, lower])| (ends, upper + lower))
 }
 
-fn shape_error(what: &str, found: &[usize], expected: String) -> ModelError {
-    ModelError::Shape {
-        what: what.into(),
-        found: found.to_vec(),
-        expected,
-    }
-}
-
 fn not_finite(place: String, value: f64) -> ModelError {
-    ModelError::BadValue {
-        place,
-        value: value.to_string(),
-        rule: "it must be finite",
-    }
+    ModelError::bad_value(place, value, "it must be finite")
 }

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use mrf_core::ndarray::{ArrayD, ArrayViewD};
-use mrf_core::{Control, SolveError};
+use mrf_core::{Control, SolveError, check_shape};
 
 use crate::World;
-use crate::error::{bad_option, check_shape};
+use crate::error::bad_option;
 use crate::probabilities::shaped;
 use crate::world::Incidence;
 

@@ -4,18 +4,6 @@ use std::fmt::Display;
 
 use mrf_core::{ModelError, SolveError, coordinates};
 
-pub(crate) fn bad_value(
-    place: impl Display,
-    value: impl Display,
-    rule: &'static str,
-) -> ModelError {
-    ModelError::BadValue {
-        place: place.to_string(),
-        value: value.to_string(),
-        rule,
-    }
-}
-
 pub(crate) fn bad_option(
     name: &'static str,
     value: impl Display,
@@ -23,25 +11,6 @@ pub(crate) fn bad_option(
 ) -> SolveError {
     let value = value.to_string();
     SolveError::BadOption { name, value, rule }
-}
-
-pub(crate) fn bad_shape(what: &str, found: &[usize], expected: impl Display) -> ModelError {
-    ModelError::Shape {
-        what: what.into(),
-        found: found.to_vec(),
-        expected: expected.to_string(),
-    }
-}
-
-pub(crate) fn check_shape(
-    what: &str,
-    found: &[usize],
-    expected: &[usize],
-) -> Result<(), ModelError> {
-    match found == expected {
-        true => Ok(()),
-        false => Err(bad_shape(what, found, format_args!("{expected:?}"))),
-    }
 }
 
 /// Fails unless each row of `arity` numbers names only units below `count`.

@@ -5,10 +5,9 @@
 
 use std::ops::ControlFlow;
 
-use mrf_core::{Control, Run, SolveError, Stop};
+use mrf_core::{Control, Run, SolveError, Stop, check_shape};
 
 use crate::engine::{GraphEngine, Scope};
-use crate::error::check_shape;
 use crate::part::{Cutter, Part, Response};
 use crate::{Ending, Relaxation, World};
 

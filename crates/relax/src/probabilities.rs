@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use mrf_core::ndarray::{ArrayBase, ArrayD, Data, Dimension};
-use mrf_core::{Label, ModelError, Workers, memory};
+use mrf_core::{Label, ModelError, Workers, check_shape, memory};
 
-use crate::error::{bad_shape, bad_value, check_shape, describe_unit};
+use crate::error::describe_unit;
 
 /// The values that make a task worth a thread.
 pub(crate) const TASK: usize = 1 << 16;
@@ -68,7 +68,7 @@ impl Probabilities<'_> {
     pub fn dimensions(&self) -> Result<(&[usize], usize), ModelError> {
         match self.shape.split_last() {
             Some((&labels @ 1.., units)) => Ok((units, labels)),
-            _ => Err(bad_shape(
+            _ => Err(ModelError::shape(
                 NAME,
                 &self.shape,
                 "(..., labels), with at least one label",
@@ -158,7 +158,7 @@ impl Probabilities<'_> {
             .position(|value| !(0.0..f64::INFINITY).contains(value))
         {
             let place = format_args!("the probability of label {label} at {unit}");
-            return Err(bad_value(
+            return Err(ModelError::bad_value(
                 place,
                 row[label],
                 "it must be finite and not negative",
@@ -167,7 +167,7 @@ impl Probabilities<'_> {
         let highest = row.iter().copied().fold(0.0, f64::max);
         if highest == 0.0 {
             let place = format_args!("every probability at {unit}");
-            return Err(bad_value(place, 0, "one must be positive"));
+            return Err(ModelError::bad_value(place, 0, "one must be positive"));
         }
         let sum: f64 = row.iter().map(|value| value / highest).sum();
         for (out, value) in out.iter_mut().zip(row) {

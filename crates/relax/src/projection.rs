@@ -1,8 +1,6 @@
 //! The projections onto the simplex and its tangent cones, one unit at a time and in 64 bits.
 
-use mrf_core::ModelError;
-
-use crate::error::{bad_shape, bad_value, check_shape};
+use mrf_core::{ModelError, check_shape};
 
 /// The operator `P_i` of equation 14: the projection of a direction onto the simplex's tangent cone
 /// at a unit's probabilities.
@@ -29,7 +27,7 @@ impl Projection {
         check_finite("the point", probabilities)?;
         if let Some(label) = probabilities.iter().position(|&value| value < 0.0) {
             let place = format_args!("the probability of label {label}");
-            return Err(bad_value(
+            return Err(ModelError::bad_value(
                 place,
                 probabilities[label],
                 "it must not be negative",
@@ -38,7 +36,11 @@ impl Projection {
         let is_positive = Vec::from_iter(probabilities.iter().map(|&value| value > 0.0));
         match is_positive.contains(&true) {
             true => Ok(Self { is_positive }),
-            false => Err(bad_value("every probability", 0, "one must be positive")),
+            false => Err(ModelError::bad_value(
+                "every probability",
+                0,
+                "one must be positive",
+            )),
         }
     }
 
@@ -69,11 +71,15 @@ pub fn project_point(point: &[f64]) -> Result<Vec<f64>, ModelError> {
 
 fn check_finite(what: &str, values: &[f64]) -> Result<(), ModelError> {
     if values.is_empty() {
-        return Err(bad_shape(what, &[0], "(labels), with at least one label"));
+        return Err(ModelError::shape(
+            what,
+            &[0],
+            "(labels), with at least one label",
+        ));
     }
     match values.iter().position(|value| !value.is_finite()) {
         None => Ok(()),
-        Some(label) => Err(bad_value(
+        Some(label) => Err(ModelError::bad_value(
             format_args!("{what} at label {label}"),
             values[label],
             "it must be finite",

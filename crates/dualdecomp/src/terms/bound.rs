@@ -7,7 +7,7 @@
 //! forest it is the optimum. Every value is lowered by the most that rounding can have raised it,
 //! which is a share of the costs of *its own* label.
 
-use mrf_core::{CostRange, Model, compensated_sum, vectorized};
+use mrf_core::{Model, compensated_sum, vectorized};
 
 use super::queries::View;
 use super::vector::{INFINITY, defined, least, lowered, room, update};
@@ -77,16 +77,19 @@ impl Terms {
 
 /// No finite energy is higher, with room for rounding.
 pub(crate) fn ceiling(model: &Model) -> f64 {
-    let size = |range: CostRange| range.max.max(-range.min).max(0.0);
     let edges = model.edge_slots();
-    let edge = size(model.weight_range()) * size(model.pairwise().range(model.label_count()));
-    let factors = model.factors().iter().map(|factor| size(factor.range()));
+    let edge =
+        model.weight_range().magnitude() * model.pairwise().range(model.label_count()).magnitude();
+    let factors = model
+        .factors()
+        .iter()
+        .map(|factor| factor.range().magnitude());
     let label_costs = model
         .label_costs()
         .iter()
         .map(|term| term.cost)
         .filter(|cost| cost.is_finite());
-    let unaries = size(model.unary().range()) * model.variable_count() as f64;
+    let unaries = model.unary().range().magnitude() * model.variable_count() as f64;
     2.0 * (factors.chain(label_costs).sum::<f64>()
         + edge * edges as f64
         + unaries

@@ -106,10 +106,6 @@ fn whole_part(units: f64) -> i128 {
     if units < 0.0 { -size } else { size }
 }
 
-fn size(range: CostRange) -> f64 {
-    range.max.max(-range.min).max(0.0)
-}
-
 /// Of the unary costs, and of all others.
 fn surveys(choices: &Choices<'_>, ceiling: f64) -> [Survey; 2] {
     let model = choices.model;
@@ -118,7 +114,10 @@ fn surveys(choices: &Choices<'_>, ceiling: f64) -> [Survey; 2] {
         model.weight_range(),
         model.pairwise().range(model.label_count()),
     ];
-    let tops = [size(ranges[0]), size(ranges[1]) * size(ranges[2])];
+    let tops = [
+        ranges[0].magnitude(),
+        ranges[1].magnitude() * ranges[2].magnitude(),
+    ];
     let is_plain = |range: &CostRange| range.integer && !range.forbids;
     let is_known = ranges.iter().all(is_plain) && tops.iter().all(|&top| top < 1e15);
     let [mut unary, mut others] = tops.map(Survey::of_integers);

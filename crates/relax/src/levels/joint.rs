@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use mrf_core::{Control, MAX_VARIABLES, ModelError, Run, SolveError, Stop, Workers, memory};
+use mrf_core::{
+    Control, MAX_VARIABLES, ModelError, Run, SolveError, Stop, Workers, check_shape, memory,
+};
 
 use super::Levels;
 use crate::engine::{GraphEngine, Scope};
-use crate::error::check_shape;
 use crate::kernel::{Lanes, Table};
 use crate::part::{Cutter, Part, block_weights};
 use crate::world::{Links, Network, Terms};

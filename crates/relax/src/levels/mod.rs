@@ -6,10 +6,10 @@ mod nash;
 mod pyramid;
 
 use mrf_core::ndarray::ArrayD;
-use mrf_core::{Control, Label, ModelError, SolveError, Workers};
+use mrf_core::{Control, Label, ModelError, SolveError, Workers, check_shape};
 
 use crate::engine::{GraphEngine, Scope, iterate};
-use crate::error::{bad_option, bad_shape, bad_value, check_shape, check_units};
+use crate::error::{bad_option, check_units};
 use crate::relaxation::{DEFAULT_ITERATIONS, record, with_labels};
 use crate::{Compatibility, Criterion, Ending, Probabilities, Relaxation, World};
 use joint::Joint;
@@ -90,10 +90,9 @@ impl Levels {
     ) -> Result<(), ModelError> {
         let (levels, table) = ([level, supporter], table.into());
         for (end, level) in levels.into_iter().enumerate() {
-            let world = self
-                .worlds
-                .get(level)
-                .ok_or_else(|| bad_value("a coupling's level", level, "there is no such level"))?;
+            let world = self.worlds.get(level).ok_or_else(|| {
+                ModelError::bad_value("a coupling's level", level, "there is no such level")
+            })?;
             check_units(
                 "pair",
                 &Vec::from_iter(pairs.iter().map(|pair| pair[end])),
@@ -111,7 +110,7 @@ impl Levels {
             .iter()
             .find(|value| !(0.0..=1e12).contains(*value))
         {
-            return Err(bad_value(
+            return Err(ModelError::bad_value(
                 "a compatibility of the coupling",
                 value,
                 "it must be from 0 to 1e12",
@@ -211,7 +210,7 @@ impl Levels {
     /// Returns the highest.
     fn check_weights(&self, weights: &[f32]) -> Result<f32, SolveError> {
         if weights.len() != self.worlds.len() {
-            return Err(bad_shape(
+            return Err(ModelError::shape(
                 "the list of weights",
                 &[weights.len()],
                 format_args!("[{}]", self.worlds.len()),

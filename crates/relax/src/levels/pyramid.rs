@@ -4,7 +4,6 @@ use mrf_core::ndarray::ArrayD;
 use mrf_core::{ModelError, Workers, memory};
 
 use super::Levels;
-use crate::error::bad_value;
 use crate::probabilities::shaped;
 use crate::{Compatibility, Probabilities, World};
 
@@ -24,10 +23,14 @@ impl Levels {
         coupling: f32,
     ) -> Result<(Self, Vec<ArrayD<f32>>), ModelError> {
         if !(1..=32).contains(&depth) {
-            return Err(bad_value("the depth", depth, "it must be from 1 to 32"));
+            return Err(ModelError::bad_value(
+                "the depth",
+                depth,
+                "it must be from 1 to 32",
+            ));
         }
         if !(0.0..=1e6).contains(&coupling) {
-            return Err(bad_value(
+            return Err(ModelError::bad_value(
                 "the coupling",
                 coupling,
                 "it must be from 0 to 1e6",

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use mrf_core::{Incidence, Label, Model, ModelError, Workers, weighted};
 
 use crate::Probabilities;
-use crate::error::bad_value;
 
 /// The expected energy where the variables take their labels independently, with `probabilities` of
 /// the model's shape and a label axis. It equals the energy where those are 0 and 1.
@@ -89,7 +88,7 @@ impl<'a> Extension<'a> {
                     "the probability of label {label} at {}",
                     model.describe_variable(variable)
                 );
-                return Err(bad_value(
+                return Err(ModelError::bad_value(
                     place,
                     row[label],
                     "it is not among that variable's labels",

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use mrf_core::ndarray::{ArrayBase, ArrayD, Data, Dimension};
-use mrf_core::{ModelError, coordinates, memory, stencil};
+use mrf_core::{ModelError, check_shape, coordinates, memory, stencil};
 
 use super::{Lattice, Links, Network, Terms, Tuples, World};
-use crate::error::{bad_shape, check_shape, check_units};
+use crate::error::check_units;
 use crate::kernel::Table;
 use crate::probabilities::Float;
 
@@ -160,7 +160,7 @@ impl World {
         let arity = table.shape.len().max(2);
         self.admit_tables(&table, &vec![self.labels; arity])?;
         if !units.len().is_multiple_of(arity) {
-            return Err(bad_shape(
+            return Err(ModelError::shape(
                 "the list of tuples",
                 &[units.len()],
                 format_args!("(tuples, {arity})"),

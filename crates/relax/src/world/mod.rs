@@ -14,7 +14,7 @@ mod tuples;
 use std::sync::{Arc, OnceLock};
 
 use mrf_core::ndarray::ArrayViewD;
-use mrf_core::{MAX_VARIABLES, ModelError, Workers, memory};
+use mrf_core::{MAX_VARIABLES, ModelError, Workers, check_shape, memory};
 
 pub use build::{Compatibility, Edges};
 pub(crate) use gather::Room;
@@ -25,7 +25,7 @@ pub(crate) use network::Network;
 pub(crate) use tuples::Tuples;
 
 use crate::Probabilities;
-use crate::error::{bad_value, check_shape, describe_unit};
+use crate::error::describe_unit;
 
 /// The most labels.
 const MAX_LABELS: usize = 1 << 16;
@@ -64,7 +64,7 @@ impl World {
             );
         }
         match labels {
-            0 => Err(bad_value(
+            0 => Err(ModelError::bad_value(
                 "the number of labels",
                 0,
                 "it must be at least 1",
@@ -116,7 +116,7 @@ impl World {
         for (at, &value) in values.iter().enumerate() {
             if !(self.range[0]..=self.range[1]).contains(&value) {
                 if !(-1.0..=highest).contains(&value) {
-                    return Err(bad_value(
+                    return Err(ModelError::bad_value(
                         format_args!("the compatibility {}", place(at)),
                         value,
                         rule,
@@ -136,7 +136,11 @@ impl World {
                 has_correlations: true,
                 ..self
             }),
-            value => Err(bad_value("a correlation", value, "it must be from -1 to 1")),
+            value => Err(ModelError::bad_value(
+                "a correlation",
+                value,
+                "it must be from -1 to 1",
+            )),
         }
     }
 
@@ -223,13 +227,13 @@ impl World {
 
     pub(crate) fn check_range(&self) -> Result<(), ModelError> {
         match self.range[0] {
-            lowest if lowest < 0.0 && !self.has_correlations => Err(bad_value(
+            lowest if lowest < 0.0 && !self.has_correlations => Err(ModelError::bad_value(
                 "a compatibility",
                 lowest,
                 "only correlations may be negative; say that they are",
             )),
             _ if !self.has_correlations && self.range[1] > 0.0 && self.range[1] < LEAST_HIGHEST => {
-                Err(bad_value(
+                Err(ModelError::bad_value(
                     "the highest compatibility",
                     format_args!("{:e}", self.range[1]),
                     "it must be at least 1e-9; only their ratios matter, so scale them up",
@@ -257,7 +261,7 @@ impl World {
             if sum == 0.0 {
                 let unit = self.describe(unit);
                 let place = format_args!("the probability of every allowed label at {unit}");
-                return Err(bad_value(place, 0, "one must be positive"));
+                return Err(ModelError::bad_value(place, 0, "one must be positive"));
             }
             row.iter_mut().for_each(|value| *value /= sum);
         }

@@ -5,7 +5,6 @@ use mrf_core::{Factor, Label, Model, ModelError, Pairwise, Workers, coordinates,
 
 use super::{Edges, Incidence, Tuples, World};
 use crate::Probabilities;
-use crate::error::bad_value;
 use crate::probabilities::shaped;
 
 /// The most entries of a factor's table.
@@ -26,7 +25,7 @@ impl World {
     /// Label costs have no counterpart, nor has a factor of over 2^24 labellings.
     pub fn from_model(model: &Model, temperature: f64) -> Result<(Self, ArrayD<f32>), ModelError> {
         if !(temperature > 0.0 && temperature.is_finite()) {
-            return Err(bad_value(
+            return Err(ModelError::bad_value(
                 "the temperature",
                 temperature,
                 "it must be positive and finite",

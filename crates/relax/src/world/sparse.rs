@@ -1,10 +1,9 @@
 //! Worlds from a sparse matrix, with a row and a column for each label of each unit.
 
-use mrf_core::{ModelError, memory};
+use mrf_core::{ModelError, check_shape, memory};
 
 use super::layer::Entry;
 use super::{Links, Network, Terms, World};
-use crate::error::check_shape;
 use crate::kernel::Table;
 
 impl World {
